@@ -1,0 +1,7 @@
+"""A work-item engine that lives inside PostgreSQL."""
+
+DEFAULT_SCHEMA = "wi"
+
+
+class PywiError(Exception):
+    """A failure of pywi's tools, with a message that is fit to show as it is."""

@@ -1,0 +1,3 @@
+from pywi.cli import main
+
+main(prog_name="pywi")

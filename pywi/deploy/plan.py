@@ -1,0 +1,63 @@
+"""The plan: everything that one version of pywi puts into one schema, in order."""
+
+from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from pywi import DEFAULT_SCHEMA
+from pywi.deploy.code import Code, ordered_code
+from pywi.deploy.migrations import Migration, read_migrations
+from pywi.deploy.names import check_schema_name, rename
+from pywi.deploy.sources import SQL_ROOT, Statement, checksum, read_folders
+
+
+@dataclass(frozen=True)
+class Release:
+    """The parsed sources, which name the default schema."""
+
+    version: str
+    migrations: list[Migration]
+    code: list[Code]
+    seeds: list[Statement]
+
+    @classmethod
+    def read(cls, root: Path, version: str) -> "Release":
+        code = ordered_code(read_folders(root, "functions", "views", "triggers"))
+        return cls(version, read_migrations(root), code, read_folders(root, "seeds"))
+
+    @property
+    def digest(self) -> str:
+        parts = [migration.checksum for migration in self.migrations]
+        parts += sorted(code.checksum for code in self.code)
+        return checksum(parts + [seed.text for seed in self.seeds])
+
+
+@cache
+def current_release() -> Release:
+    return Release.read(SQL_ROOT, metadata.version("pywi-postgres"))
+
+
+@dataclass(frozen=True)
+class Step:
+    """One statement to run. `about` says where it comes from, or what it is for."""
+
+    sql: str
+    about: str
+
+
+class Plan:
+    def __init__(
+        self,
+        schema: str = DEFAULT_SCHEMA,
+        language: str = "english",
+        release: Release | None = None,
+    ) -> None:
+        check_schema_name(schema)
+        self.schema = schema
+        self.language = language
+        self.release = release or current_release()
+
+    def step(self, sql: str, about: str) -> Step:
+        """A step from SQL that names the default schema."""
+        return Step(rename(sql, self.schema), about)

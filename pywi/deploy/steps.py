@@ -1,0 +1,114 @@
+"""The statements of a first install, and the parts that an upgrade shares with it."""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from psycopg.sql import quote
+
+from pywi.deploy.code import Code
+from pywi.deploy.migrations import Migration, in_language
+from pywi.deploy.plan import Plan, Step
+
+_CHECK_SERVER = """DO $$
+BEGIN
+    IF current_setting('server_version_num')::integer < 150000 THEN
+        RAISE 'pywi needs PostgreSQL 15 or later, not %', current_setting('server_version');
+    END IF;
+    IF current_setting('server_encoding') <> 'UTF8' THEN
+        RAISE 'pywi needs a UTF8 database, and "%" is %',
+            current_database(), current_setting('server_encoding')
+            USING HINT = 'Use CREATE DATABASE ... TEMPLATE template0 ENCODING ''UTF8''.';
+    END IF;
+END
+$$"""
+
+# IF NOT EXISTS would ask for CREATE on the database even when a DBA has made the schema already.
+_CLAIM_SCHEMA = """DO $$
+BEGIN
+    IF EXISTS (SELECT FROM pg_depend
+               WHERE refclassid = 'pg_namespace'::regclass AND refobjid = to_regnamespace({name})
+                 AND classid NOT IN ('pg_default_acl'::regclass, 'pg_extension'::regclass)) THEN
+        RAISE 'schema % is not empty', {name} USING HINT = 'pywi needs a schema of its own.';
+    ELSIF to_regnamespace({name}) IS NULL THEN
+        CREATE SCHEMA wi;
+    END IF;
+END
+$$"""
+
+
+def fresh_install(plan: Plan) -> list[Step]:
+    """Everything, for one transaction."""
+    claim = plan.step(_CLAIM_SCHEMA.format(name=quote(f'"{plan.schema}"')), "the schema")
+    return in_own_search_path([check_server(), claim, *contents(plan)])
+
+
+def check_server() -> Step:
+    return Step(_CHECK_SERVER, "the server")
+
+
+def contents(plan: Plan) -> Iterator[Step]:
+    """What fills an empty schema."""
+    release = plan.release
+    for migration in release.migrations:
+        for statement in migration.statements:
+            yield plan.step(in_language(statement, plan.language), statement.origin)
+    for code in release.code:
+        yield from create(plan, code)
+    yield from seed_and_seal(plan)
+    yield record_objects(plan, "'{}'", release.code)
+    yield record_migrations(plan, release.migrations)
+    yield record_version(plan)
+
+
+def in_own_search_path(steps: Iterable[Step]) -> list[Step]:
+    """Keeps users' objects out of name resolution, then hands back the path, since a migration
+    tool goes on using the same transaction."""
+    about = "the search path"
+    save = "PERFORM set_config('pywi.search_path', current_setting('search_path'), true);"
+    restore = "PERFORM set_config('search_path', current_setting('pywi.search_path'), true);"
+    return [
+        Step(block(save), about),
+        Step("SET LOCAL search_path = pg_catalog, pg_temp", about),
+        *steps,
+        Step(block(restore), about),
+    ]
+
+
+def block(body: str) -> str:
+    return f"DO $pywi$ BEGIN {body} END $pywi$"
+
+
+def create(plan: Plan, code: Code) -> Iterator[Step]:
+    for sql in [code.create, *code.comments]:
+        yield plan.step(sql, code.source.origin)
+
+
+def seed_and_seal(plan: Plan) -> Iterator[Step]:
+    for seed in plan.release.seeds:
+        yield plan.step(seed.text, seed.origin)
+    yield plan.step("SELECT wi._revoke_public()", "PUBLIC's rights")
+
+
+def record_objects(plan: Plan, before: str, written: Iterable[Code]) -> Step:
+    checksums = quote(json.dumps({code.key: code.checksum for code in written}, indent=0))
+    return plan.step(f"SELECT wi._record_objects({before}, {checksums})", "the manifest")
+
+
+def record_migrations(plan: Plan, migrations: Iterable[Migration]) -> Step:
+    rows = ",\n".join(f"({quote(m.name)}, {quote(m.checksum)}, now(), true)" for m in migrations)
+    columns = "name, checksum, applied_at, finished"
+    return plan.step(f"INSERT INTO wi.schema_migrations ({columns}) VALUES\n{rows}", "the ledger")
+
+
+def record_version(plan: Plan) -> Step:
+    release = plan.release
+    body = f"""DO $$
+DECLARE
+    v_id integer := (SELECT coalesce(max(id), 0) + 1 FROM wi.schema_versions);
+    v_major integer := current_setting('server_version_num')::integer / 10000;
+BEGIN
+    INSERT INTO wi.schema_versions (id, version, digest, server_major, installed_at)
+    VALUES (v_id, {quote(release.version)}, {quote(release.digest)}, v_major, now());
+END
+$$"""
+    return plan.step(body, "the ledger")

@@ -1,0 +1,77 @@
+from contextlib import ExitStack, closing
+
+import psycopg
+import pytest
+from click.testing import CliRunner
+
+from pywi.cli import main
+from pywi.databases import temporary_database, temporary_role
+from tests.support import ISOLATION_LEVELS, Session
+
+
+@pytest.fixture
+def connect(pywi_install):
+    """Opens sessions on this test's install: autocommit ones, or with an `isolation` such as
+    "repeatable read", ones whose transactions last until `commit()` or `rollback()`."""
+    with ExitStack() as stack:
+
+        def open_session(isolation=None, **parameters):
+            connection = psycopg.connect(pywi_install.dsn, autocommit=not isolation, **parameters)
+            stack.enter_context(closing(connection))
+            if isolation:
+                name = getattr(isolation, "name", isolation).upper().replace(" ", "_")
+                connection.isolation_level = psycopg.IsolationLevel[name]
+            return Session(connection, pywi_install)
+
+        yield open_session
+
+
+@pytest.fixture
+def wi(connect, request):
+    """An autocommit session on a fresh install, whose invariants must hold after the test."""
+    session = connect()
+    yield session
+    has_verify = session.value("SELECT to_regproc(%s)", [f'"{session.schema}".verify'])
+    if has_verify and not request.node.get_closest_marker("breaks_invariants"):
+        assert connect().verify() == []
+
+
+@pytest.fixture(params=ISOLATION_LEVELS)
+def isolation(request):
+    """Runs a test once at each isolation level."""
+    return request.param
+
+
+@pytest.fixture
+def role(pywi_install):
+    """A role with no rights, as connection parameters: `connect(**role)`."""
+    with temporary_role(pywi_install.admin_dsn) as login:
+        yield login
+
+
+@pytest.fixture
+def app(wi, connect, role):
+    """A session of a role that holds only what `pywi grant` gives."""
+    wi.sql("SELECT wi._grant(%s::regrole, false)", [role["user"]])
+    session = connect(**role)
+    yield session
+    session.connection.close()
+
+
+@pytest.fixture
+def empty_dsn(pywi_server):
+    """A database with nothing in it."""
+    with temporary_database(pywi_server) as dsn:
+        yield dsn
+
+
+@pytest.fixture
+def cli(pywi_install):
+    """Runs the command line on this test's install, and returns click's Result."""
+
+    def run(*arguments, **options):
+        environment = {"PYWI_DSN": pywi_install.dsn, "PYWI_SCHEMA": pywi_install.schema}
+        runner = CliRunner(env=environment, catch_exceptions=False)
+        return runner.invoke(main, [str(argument) for argument in arguments], **options)
+
+    return run
