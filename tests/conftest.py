@@ -9,6 +9,27 @@ from pywi.databases import temporary_database, temporary_role
 from tests.support import ISOLATION_LEVELS, Session
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--require-tools",
+        action="store_true",
+        help="fail, rather than skip, a test whose program or extension is missing",
+    )
+
+
+@pytest.fixture(scope="session")
+def need(pytestconfig):
+    """`need(found, "PgBouncer")` skips the test, or in CI fails it, unless `found`."""
+
+    def check(found, tool):
+        if not found:
+            stop = pytest.fail if pytestconfig.getoption("require_tools") else pytest.skip
+            stop(f"{tool} is not installed")
+        return found
+
+    return check
+
+
 @pytest.fixture
 def connect(pywi_install):
     """Opens sessions on this test's install: autocommit ones, or with an `isolation` such as
