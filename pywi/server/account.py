@@ -43,6 +43,7 @@ def process_options() -> dict[str, Any]:
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PG")}
     options: dict[str, Any] = {"cwd": "/", "env": environment}
     if account := _service_account():
+        environment["HOME"] = account.pw_dir
         options |= {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
     return options
 
