@@ -1,0 +1,32 @@
+-- Checks the actor, and returns the narrowest visibility that admits it without a membership.
+CREATE FUNCTION wi._audience(actor bigint) RETURNS wi.visibility
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_external boolean;
+    v_blocked boolean;
+BEGIN
+    IF actor IS NULL THEN
+        RETURN 'public';
+    ELSIF actor = wi.system_actor() THEN
+        RETURN 'private';
+    END IF;
+
+    SELECT u.external, u.blocked INTO v_external, v_blocked FROM wi.users u WHERE u.id = actor;
+    IF NOT FOUND THEN
+        PERFORM wi._fail('unknown_actor', format('actor %s is not a user', actor),
+            'Pass a user id, system_actor(), or NULL for an anonymous reader.');
+    ELSIF v_blocked THEN
+        PERFORM wi._fail('forbidden', format('user %s is blocked', actor));
+    END IF;
+    RETURN CASE WHEN v_external THEN 'public' ELSE 'internal' END;
+END
+$$;
+
+CREATE FUNCTION wi._require_system(actor bigint, action text) RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF wi._audience(actor) <> 'private' THEN
+        PERFORM wi._fail('forbidden', format('only the system actor may %s', action));
+    END IF;
+END
+$$;

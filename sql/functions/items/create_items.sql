@@ -1,0 +1,163 @@
+-- A new item before any field is applied. Refuses a namespace or type that the actor may not use.
+CREATE FUNCTION wi._blank_item(
+    actor bigint, namespace wi.namespaces, role wi.role, item_type wi._item_type
+) RETURNS wi._item_access
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_item wi.work_items;
+BEGIN
+    IF role < 'reporter' AND item_type.name NOT IN ('issue', 'task') THEN
+        PERFORM wi._require_role(actor, role, 'reporter', 'create this type');
+    ELSIF item_type.availability <> 'available' THEN
+        PERFORM wi._fail('type_rule', format('the type %s is %s, so it cannot be created',
+            wi._quote(item_type.name), item_type.availability));
+    END IF;
+    v_item.namespace_id := namespace.id;
+    v_item.root_namespace_id := namespace.root_id;
+    v_item.type := item_type.name;
+    v_item.state := 'opened';
+    v_item.confidential := false;
+    v_item.lock_version := 0;
+    v_item.labels := '{}';
+    v_item.assignee_ids := '{}';
+    v_item.author_id := nullif(actor, wi.system_actor());
+    v_item.updated_by_id := actor;
+    v_item.created_at := statement_timestamp();
+    v_item.updated_at := v_item.created_at;
+    RETURN (v_item, namespace, role, true);
+END
+$$;
+
+-- The rows that the requests describe, without ids, and their descriptions.
+CREATE FUNCTION wi._requested_items(
+    actor bigint, audience wi.visibility, namespace_ids bigint[], requests jsonb[],
+    OUT items wi.work_items[], OUT descriptions text[]
+)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_place integer;
+    v_access record;
+    v_type wi._item_type;
+    v_blank wi._item_access;
+    v_request jsonb;
+    v_hint text;
+BEGIN
+    FOR v_index IN 1..cardinality(requests) LOOP
+        v_place := v_index;
+        v_request := requests[v_index];
+        IF v_index = 1 OR namespace_ids[v_index] <> namespace_ids[v_index - 1] THEN
+            v_access := wi._namespace_access(actor, audience, namespace_ids[v_index]);
+            IF (v_access.namespace).id IS NULL THEN
+                PERFORM wi._namespace_not_found(namespace_ids[v_index]::text);
+            ELSIF actor IS NULL OR v_access.role IS NULL THEN
+                PERFORM wi._require_role(actor, v_access.role, 'guest', 'create items');
+            END IF;
+        END IF;
+        IF (v_request ->> 'type' = v_type.name
+            AND (v_access.namespace).root_id = (v_blank.namespace).root_id) IS NOT TRUE
+        THEN
+            v_type := wi._type((v_access.namespace).root_id,
+                wi._required('type', wi._text('type', v_request -> 'type', 1024)));
+        END IF;
+        v_blank := wi._blank_item(actor, v_access.namespace, v_access.role, v_type);
+        items[v_index] := wi._apply_fields(actor, v_blank, v_type,
+            '{"title": null}' || v_request - '{namespace_id, type, idempotency_key}'::text[]);
+        descriptions[v_index] := nullif(wi._text('description', v_request -> 'description'), '');
+    END LOOP;
+-- Only to say which request was bad. Nothing is written here, so it uses no transaction id.
+EXCEPTION WHEN SQLSTATE 'WI000' THEN
+    IF cardinality(requests) = 1 THEN
+        RAISE;
+    END IF;
+    GET STACKED DIAGNOSTICS v_hint = PG_EXCEPTION_HINT;
+    PERFORM wi._fail((SELECT e.name FROM wi.error_codes e WHERE e.code = SQLSTATE),
+        format('item %s: %s', v_place, SQLERRM), nullif(v_hint, ''));
+END
+$$;
+
+CREATE FUNCTION wi._insert_items(items wi.work_items[], descriptions text[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    -- One statement, so that the items' trigger finds the descriptions there.
+    WITH inserted AS (INSERT INTO wi.work_items SELECT * FROM unnest(items))
+    INSERT INTO wi.work_item_descriptions (work_item_id, root_namespace_id, title, description)
+    SELECT i.id, i.root_namespace_id, i.title, descriptions[i.ordinality]
+    FROM unnest(items) WITH ORDINALITY i;
+END
+$$;
+
+-- The one path by which items are created. Returns their ids in the order of the requests.
+CREATE FUNCTION wi._create_items(actor bigint, requests jsonb[]) RETURNS bigint[]
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_audience wi.visibility := wi._audience(actor);
+    v_namespace_ids bigint[] := '{}';
+    v_keys text[] := '{}';
+    v_request jsonb;
+    v_requested record;
+    v_items wi.work_items[];
+    v_descriptions text[];
+    v_ids bigint[];
+    v_earlier record;
+    v_first integer[];
+    v_item wi.work_items;
+    v_new wi.work_items[] := '{}';
+    v_new_descriptions text[] := '{}';
+    v_new_requests jsonb[] := '{}';
+BEGIN
+    FOREACH v_request IN ARRAY requests LOOP
+        v_namespace_ids := v_namespace_ids || wi._required('namespace_id',
+            wi._id('namespace_id', wi._object('each item', v_request) -> 'namespace_id'));
+        v_keys := v_keys || wi._text('idempotency_key', v_request -> 'idempotency_key', 255);
+    END LOOP;
+    PERFORM wi._lock_namespaces(v_namespace_ids);
+    v_requested := wi._requested_items(actor, v_audience, v_namespace_ids, requests);
+    v_items := v_requested.items;
+    v_descriptions := v_requested.descriptions;
+
+    PERFORM wi._lock_counters(v_namespace_ids);
+    IF array_remove(v_keys, NULL) <> '{}' THEN
+        v_earlier := wi._earlier_requests(actor, v_namespace_ids, v_keys, requests);
+        v_ids := v_earlier.ids;
+        v_first := v_earlier.first_places;
+    END IF;
+
+    FOR v_index IN 1..cardinality(requests) LOOP
+        IF v_first[v_index] < v_index THEN
+            v_ids[v_index] := v_ids[v_first[v_index]];
+        ELSIF v_ids[v_index] IS NULL THEN
+            v_item := v_items[v_index];
+            v_item.id := nextval('wi.work_items_id_seq'::regclass);
+            v_item.rank := wi._last_rank(v_index);
+            v_ids[v_index] := v_item.id;
+            v_new := v_new || v_item;
+            v_new_descriptions := v_new_descriptions || v_descriptions[v_index];
+            v_new_requests := v_new_requests || requests[v_index];
+        END IF;
+    END LOOP;
+
+    IF cardinality(v_new) > 0 THEN
+        v_new := wi._numbered(v_new);
+        PERFORM wi._insert_items(v_new, v_new_descriptions);
+        IF v_first IS NOT NULL THEN
+            PERFORM wi._remember_requests(actor, v_new, v_new_requests);
+        END IF;
+    END IF;
+    RETURN v_ids;
+END
+$$;
+
+CREATE FUNCTION wi.create_items(actor bigint, items jsonb) RETURNS SETOF bigint
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_requests jsonb[] := wi._array('items', wi._required('items', items), 100000);
+    v_ids bigint[] := wi._create_items(actor, v_requests);
+BEGIN
+    RETURN QUERY SELECT unnest(v_ids);
+END
+$$;
+
+COMMENT ON FUNCTION wi.create_items IS
+    'Creates up to 100,000 items, all or none, and returns their ids in input order, which is also '
+    'the order of their numbers. Each element is the fields of create_item plus namespace_id, '
+    'type and title.';

@@ -1,0 +1,33 @@
+CREATE FUNCTION wi._reference(path text, iid bigint) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT path || '#' || iid::text $$;
+
+CREATE FUNCTION wi.item_id(actor bigint, reference text) RETURNS bigint
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_namespace_id bigint;
+    v_iid bigint;
+    v_id bigint;
+BEGIN
+    IF reference IS NULL OR reference !~ '^[^#]+#[0-9]{1,18}$' THEN
+        PERFORM wi._bad_value('reference', to_jsonb(reference), 'like "acme/api#12"');
+    END IF;
+    v_namespace_id := wi._find_namespace(split_part(reference, '#', 1));
+    v_iid := split_part(reference, '#', 2);
+
+    SELECT i.id INTO v_id FROM wi.work_items i
+    WHERE i.namespace_id = v_namespace_id AND i.iid = v_iid;
+    IF NOT FOUND THEN
+        SELECT r.work_item_id INTO v_id FROM wi.retired_numbers r
+        WHERE r.namespace_id = v_namespace_id AND r.iid = v_iid;
+    END IF;
+
+    IF cardinality(wi._readable_items(actor, ARRAY[v_id])) = 0 THEN
+        PERFORM wi._item_not_found(wi._quote(reference));
+    END IF;
+    RETURN v_id;
+END
+$$;
+
+COMMENT ON FUNCTION wi.item_id IS
+    'The id of the item with a reference such as acme/api#12. References from before a move or a '
+    'rename keep resolving.';

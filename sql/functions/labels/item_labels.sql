@@ -1,0 +1,98 @@
+-- 'a::b::c' gives 'a::b::*'; a key without a scope gives NULL.
+CREATE FUNCTION wi._label_scope(key text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT CASE WHEN strpos(key, '::') > 0
+        THEN left(key, 1 - strpos(reverse(key), '::')) || '*' END
+$$;
+
+-- An item's labels after the labels, add_labels and remove_labels fields: one for each title and
+-- scope, the last given winning, and spelled as the nearest definition spells it.
+CREATE FUNCTION wi._edited_labels(labels text[], fields jsonb, traversal_ids bigint[])
+RETURNS text[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_removed text[] := '{}';
+BEGIN
+    IF fields ? 'labels' THEN
+        labels := wi._names('labels', fields -> 'labels', 200);
+    END IF;
+    IF fields ?| '{add_labels, remove_labels}' THEN
+        v_removed := ARRAY(
+            SELECT wi._fold(t)
+            FROM unnest(wi._names('remove_labels', fields -> 'remove_labels', 200)) t);
+        labels := labels || wi._names('add_labels', fields -> 'add_labels', 200);
+    END IF;
+    IF labels = '{}' THEN
+        RETURN labels;
+    END IF;
+
+    RETURN ARRAY(
+        SELECT coalesce((
+            SELECT l.title FROM wi.labels l
+            WHERE l.namespace_id = ANY (traversal_ids) AND l.key = kept.key
+            ORDER BY array_position(traversal_ids, l.namespace_id) DESC
+            LIMIT 1), kept.title)
+        FROM (
+            SELECT DISTINCT ON (coalesce(wi._label_scope(given.key), given.key))
+                given.title, given.key
+            FROM (
+                SELECT t.title, t.place, wi._fold(t.title) COLLATE "C" AS key
+                FROM unnest(labels) WITH ORDINALITY AS t (title, place)
+                OFFSET 0  -- Folds each title once.
+            ) given
+            WHERE given.key <> ALL (v_removed)
+            ORDER BY coalesce(wi._label_scope(given.key), given.key), given.place DESC
+        ) kept);
+END
+$$;
+
+-- The value of work_items.label_keys.
+CREATE FUNCTION wi._label_keys(labels text[]) RETURNS text[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_keys text[] := '{}';
+    v_title text;
+    v_key text;
+    v_scope text;
+BEGIN
+    IF cardinality(labels) > 200 THEN
+        PERFORM wi._fail('limit_exceeded',
+            format('the item would have %s labels; the limit is 200', cardinality(labels)));
+    END IF;
+    FOREACH v_title IN ARRAY labels LOOP
+        v_key := wi._fold(v_title);
+        v_scope := wi._label_scope(v_key);
+        IF v_key IS NULL OR v_key = '' OR v_key = v_scope THEN
+            PERFORM wi._fail('invalid_argument', format('%s is not a label', wi._quote(v_title)),
+                'A title is not blank, and "::*" at its end is for filters.');
+        ELSIF coalesce(v_scope, v_key) = ANY (v_keys) THEN
+            PERFORM wi._fail('invalid_argument',
+                format('the item has the label %s, or another of its scope', wi._quote(v_title)));
+        END IF;
+        v_keys := v_keys || array_remove(ARRAY[v_key, v_scope], NULL);
+    END LOOP;
+    RETURN v_keys;
+END
+$$;
+
+-- Defines, on each item's own namespace, those of its labels that nothing above it defines.
+CREATE FUNCTION wi._define_labels(namespace_ids bigint[], titles text[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    SELECT array_agg(used.namespace_id), array_agg(used.title) INTO namespace_ids, titles
+    FROM unnest(namespace_ids, titles) used (namespace_id, title)
+    WHERE (
+        SELECT l.id
+        FROM wi.namespaces n JOIN wi.labels l ON l.namespace_id = ANY (n.traversal_ids)
+        WHERE n.id = used.namespace_id AND l.key = wi._fold(used.title)
+        LIMIT 1) IS NULL;
+
+    IF titles IS NOT NULL THEN
+        INSERT INTO wi.labels (namespace_id, title)
+        SELECT missing.namespace_id, missing.title
+        FROM unnest(namespace_ids, titles) WITH ORDINALITY AS missing (namespace_id, title, place)
+        ORDER BY missing.namespace_id, wi._fold(missing.title) COLLATE "C", missing.place
+        ON CONFLICT DO NOTHING;
+    END IF;
+END
+$$;

@@ -1,0 +1,13 @@
+CREATE FUNCTION wi.verify() RETURNS SETOF wi.violation
+LANGUAGE plpgsql STABLE SET enable_seqscan = on AS $$
+BEGIN
+    RETURN QUERY SELECT * FROM wi._verify_namespaces();
+    RETURN QUERY SELECT * FROM wi._verify_items();
+    RETURN QUERY SELECT * FROM wi._verify_descriptions();
+    RETURN QUERY SELECT * FROM wi._verify_counts();
+END
+$$;
+
+COMMENT ON FUNCTION wi.verify IS
+    'One row for each broken invariant, found by recomputing every derived value from the parent '
+    'pointers and base data. It reads the whole install, and names ids only.';

@@ -1,0 +1,67 @@
+CREATE FUNCTION wi._apply_namespace_fields(namespace wi.namespaces, fields jsonb)
+RETURNS wi.namespaces
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF fields ? 'name' THEN
+        namespace.name := wi._name('name', fields -> 'name');
+    END IF;
+    IF fields ? 'description' THEN
+        namespace.description := wi._text('description', fields -> 'description');
+    END IF;
+    IF fields ? 'visibility' THEN
+        namespace.visibility := wi._choice(
+            'visibility', fields -> 'visibility', enum_range(NULL::wi.visibility)::text[]);
+    END IF;
+    IF fields ? 'items_members_only' THEN
+        namespace.items_members_only :=
+            wi._boolean('items_members_only', fields -> 'items_members_only');
+    END IF;
+    namespace.name := coalesce(namespace.name, namespace.slug);
+    namespace.visibility := coalesce(namespace.visibility, 'private');
+    namespace.items_members_only := coalesce(namespace.items_members_only, false);
+    RETURN namespace;
+END
+$$;
+
+CREATE FUNCTION wi.create_namespace(
+    actor bigint, path text, kind text DEFAULT 'group', fields jsonb DEFAULT '{}'
+) RETURNS bigint
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_audience wi.visibility := wi._audience(actor);
+    v_segments text[] := wi._path_segments(path);
+    v_new wi.namespaces;
+BEGIN
+    v_new.slug := v_segments[cardinality(v_segments)];
+    v_new.kind := wi._required('kind', wi._choice('kind', to_jsonb(kind), '{group, project}'));
+    v_new := wi._apply_namespace_fields(v_new,
+        wi._object('fields', fields, '{name, description, visibility, items_members_only}'));
+
+    IF cardinality(v_segments) > 1 THEN
+        v_new.parent_id := wi.namespace_id(actor, array_to_string(trim_array(v_segments, 1), '/'));
+        PERFORM wi._authorize_namespace(actor, v_new.parent_id, 'maintainer', 'add a namespace');
+    ELSIF v_audience = 'public' THEN
+        PERFORM wi._fail('forbidden', 'anonymous and external actors may not create a root');
+    END IF;
+
+    INSERT INTO wi.namespaces AS n
+        (parent_id, kind, slug, name, description, visibility, items_members_only)
+    VALUES (v_new.parent_id, v_new.kind, v_new.slug, v_new.name, v_new.description,
+        v_new.visibility, v_new.items_members_only)
+    ON CONFLICT DO NOTHING
+    RETURNING n.id INTO v_new.id;
+    IF NOT FOUND THEN
+        PERFORM wi._fail('already_exists', format('the path %s is taken', wi._quote(path)));
+    END IF;
+
+    IF v_new.parent_id IS NULL AND actor <> wi.system_actor() THEN
+        INSERT INTO wi.members (user_id, namespace_id, role) VALUES (actor, v_new.id, 'owner');
+    END IF;
+    RETURN v_new.id;
+END
+$$;
+
+COMMENT ON FUNCTION wi.create_namespace IS
+    'Creates a group or project at a full path, and returns its id. Fields: name, description, '
+    'visibility (private by default, internal or public), items_members_only. Needs maintainer '
+    'in the parent. Any user who is not external may create a root, and becomes its owner.';

@@ -1,0 +1,102 @@
+-- Text as search compares it: lower case, without accents or width variants, and with the
+-- punctuation that would glue words together ("PROJ-123", "app/models", "<div>") made spaces.
+CREATE FUNCTION wi._search_text(value text) RETURNS text
+LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
+DECLARE
+    v_marks constant text := '[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u1ab0-\u1aff\u1dc0-\u1dff'
+        '\u20d0-\u20ff\ufe00-\ufe0f\ufe20-\ufe2f]+';
+    v_pair text[];
+BEGIN
+    IF octet_length(value) > length(value) THEN
+        -- Marks also go before normalizing, which is quadratic in a run of them.
+        value := normalize(regexp_replace(value, v_marks, '', 'g'), NFKD);
+        value := lower(normalize(regexp_replace(value, v_marks, '', 'g'), NFC) COLLATE wi.unicode);
+        value := regexp_replace(value,
+            '[\u0080-\u00bf\u2000-\u2bff\u3000-\u3004\u3008-\u3020\u30fb\U0001f000-\U0001faff]+',
+            ' ', 'g');
+        IF value ~ '[ßæœøłđðıς]' THEN
+            FOREACH v_pair SLICE 1 IN ARRAY
+                '{{ß,ss},{æ,ae},{œ,oe},{ø,o},{ł,l},{đ,d},{ð,d},{ı,i},{ς,σ}}'::text[]
+            LOOP
+                value := replace(value, v_pair[1], v_pair[2]);
+            END LOOP;
+        END IF;
+    END IF;
+    RETURN regexp_replace(lower(value COLLATE "C"), '[-+./:@<>&~_\\]+', ' ', 'g');
+END
+$$;
+
+-- The scripts whose words are found as character pairs: Han, kana and Hangul. For a bracket
+-- expression.
+CREATE FUNCTION wi._paired_characters() RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT '\u1100-\u11ff\u3005-\u3007\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af'
+        '\uf900-\ufaff\U00020000-\U000323af'
+$$;
+
+-- Each character of a run with the one after it, and the last alone. A single character is then
+-- found as a prefix. The runs are the parts of the text between its other characters.
+CREATE FUNCTION wi._character_pairs(folded text) RETURNS text[]
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
+DECLARE
+    v_characters text[] := string_to_array(
+        regexp_replace(folded, '[^' || wi._paired_characters() || ']+', ' ', 'g'), NULL);
+BEGIN
+    RETURN ARRAY(
+        SELECT rtrim(concat(c.this, c.next))
+        FROM unnest(v_characters, v_characters[2:]) c (this, next)
+        WHERE c.this <> ' ');
+END
+$$;
+
+CREATE FUNCTION wi._lexemes(folded text) RETURNS tsvector
+LANGUAGE plpgsql STABLE STRICT AS $$
+BEGIN
+    IF octet_length(folded) = length(folded) OR folded !~ ('[' || wi._paired_characters() || ']') THEN
+        RETURN to_tsvector('wi.search'::regconfig, folded);
+    END IF;
+    RETURN to_tsvector('wi.search'::regconfig,
+            regexp_replace(folded, '[' || wi._paired_characters() || ']+', ' ', 'g'))
+        || (array_to_string(wi._character_pairs(folded), ':1 ') || ':1')::tsvector;
+END
+$$;
+
+-- A tsvector holds 1 MB. A long text is therefore read in parts and indexed without positions, and
+-- if its distinct words alone are more than 950,000 bytes, the last to appear are left out.
+CREATE FUNCTION wi._long_lexemes(folded text) RETURNS tsvector
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN array_to_tsvector(ARRAY(
+        WITH words AS (
+            SELECT w.place, left(w.word, 20000) AS word,
+                sum(least(length(w.word), 20000) + 1) OVER (ORDER BY w.place) / 20000 AS part
+            FROM regexp_split_to_table(
+                regexp_replace(folded, '[' || wi._paired_characters() || ']+', ' ', 'g'),
+                '[[:space:][:punct:]]+') WITH ORDINALITY AS w (word, place)
+        ), lexemes AS (
+            SELECT unnest(tsvector_to_array(wi._lexemes(string_agg(words.word, ' ')))) AS lexeme,
+                words.part AS place
+            FROM words GROUP BY words.part
+            UNION ALL
+            SELECT p.pair, p.place / 20000
+            FROM unnest(wi._character_pairs(folded)) WITH ORDINALITY AS p (pair, place)
+        ), sized AS (
+            SELECT lexemes.lexeme,
+                sum(octet_length(lexemes.lexeme))
+                    OVER (ORDER BY min(lexemes.place), lexemes.lexeme COLLATE "C") AS bytes
+            FROM lexemes GROUP BY lexemes.lexeme
+        )
+        SELECT sized.lexeme FROM sized WHERE sized.bytes <= 950000));
+END
+$$;
+
+CREATE FUNCTION wi._search_vector(title text, description text) RETURNS tsvector
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_description text := wi._search_text(coalesce(description, ''));
+BEGIN
+    RETURN setweight(wi._lexemes(wi._search_text(title)), 'A')
+        || CASE WHEN octet_length(v_description) > 100000
+            THEN wi._long_lexemes(v_description) ELSE wi._lexemes(v_description) END;
+END
+$$;

@@ -1,0 +1,48 @@
+-- The type of that name as it stands in a root, with the widgets that are switched on there.
+CREATE FUNCTION wi._type(root_id bigint, name text) RETURNS wi._item_type
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_type wi._item_type;
+    v_key text := wi._fold(name);
+    v_roots bigint[] := ARRAY[0, root_id];
+    v_switched_off text[];
+BEGIN
+    SELECT t.name, t.availability, t.groups_only, coalesce(w.switched_on, '{}'), w.switched_off
+    INTO v_type.name, v_type.availability, v_type.groups_only, v_type.widgets, v_switched_off
+    FROM (
+        SELECT t.name, t.availability, t.groups_only, t.base_type
+        FROM wi.work_item_types t
+        WHERE t.key = v_key AND coalesce(t.root_namespace_id, 0) = ANY (v_roots)
+        ORDER BY t.root_namespace_id NULLS LAST
+        LIMIT 1
+    ) t, LATERAL (
+        SELECT array_agg(d.widget) FILTER (WHERE NOT d.disabled) AS switched_on,
+            array_agg(d.widget) FILTER (WHERE d.disabled AND d.root_namespace_id IS NOT NULL)
+                AS switched_off
+        FROM wi.work_item_widget_definitions d
+        WHERE d.type = t.name AND coalesce(d.root_namespace_id, 0) = ANY (v_roots)
+            AND (t.base_type IS NOT NULL OR d.root_namespace_id IS NOT NULL)
+    ) w;
+
+    IF NOT FOUND THEN
+        PERFORM wi._fail('invalid_argument', format('unknown type %s', wi._quote(name)), (
+            SELECT 'The types are: ' || string_agg(DISTINCT t.name, ', ' ORDER BY t.name) || '.'
+            FROM wi.work_item_types t
+            WHERE t.root_namespace_id IS NULL OR t.root_namespace_id = root_id));
+    ELSIF v_switched_off IS NOT NULL THEN
+        v_type.widgets := ARRAY(
+            SELECT w FROM unnest(v_type.widgets) w WHERE w <> ALL (v_switched_off));
+    END IF;
+    RETURN v_type;
+END
+$$;
+
+CREATE FUNCTION wi._require_widget(item_type wi._item_type, widget text) RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF widget <> ALL (item_type.widgets) THEN
+        PERFORM wi._fail('missing_widget',
+            format('the type %s has no %s widget', wi._quote(item_type.name), widget));
+    END IF;
+END
+$$;

@@ -1,0 +1,49 @@
+CREATE TYPE wi.status_category AS ENUM ('triage', 'to_do', 'in_progress', 'done', 'canceled');
+
+COMMENT ON TYPE wi.status_category IS 'Items in a done or canceled status are closed; others open.';
+
+CREATE TABLE wi.work_item_statuses (
+    id bigserial PRIMARY KEY,
+    root_namespace_id bigint REFERENCES wi.namespaces ON DELETE CASCADE,
+    name text NOT NULL,
+    key text COLLATE "C" NOT NULL GENERATED ALWAYS AS (lower(name COLLATE wi.unicode)) STORED,
+    category wi.status_category NOT NULL,
+    position integer NOT NULL
+);
+
+CREATE UNIQUE INDEX work_item_statuses_key
+    ON wi.work_item_statuses (key, coalesce(root_namespace_id, 0));
+CREATE INDEX work_item_statuses_root ON wi.work_item_statuses (root_namespace_id);
+
+COMMENT ON TABLE wi.work_item_statuses IS 'The statuses that items can have.';
+
+CREATE TYPE wi.field_kind AS ENUM
+    ('text', 'number', 'date', 'boolean', 'select', 'multi_select', 'user');
+
+COMMENT ON TYPE wi.field_kind IS 'What a custom field holds.';
+
+CREATE TABLE wi.custom_fields (
+    id bigserial PRIMARY KEY,
+    root_namespace_id bigint NOT NULL REFERENCES wi.namespaces ON DELETE CASCADE,
+    name text NOT NULL,
+    key text COLLATE "C" NOT NULL GENERATED ALWAYS AS (lower(name COLLATE wi.unicode)) STORED,
+    kind wi.field_kind NOT NULL,
+    options text[],
+    UNIQUE (root_namespace_id, key)
+);
+
+COMMENT ON TABLE wi.custom_fields IS 'Each root''s typed fields.';
+
+-- One row for each value, so a multi-select has several. A date is its ISO string, a user the id,
+-- and an option is spelled as its field spells it.
+CREATE TABLE wi.work_item_custom_values (
+    work_item_id bigint NOT NULL REFERENCES wi.work_items ON DELETE CASCADE,
+    field_key text COLLATE "C" NOT NULL,
+    value jsonb NOT NULL,
+    PRIMARY KEY (work_item_id, field_key, value)
+);
+
+CREATE INDEX work_item_custom_values_order
+    ON wi.work_item_custom_values (field_key, value, work_item_id);
+
+COMMENT ON TABLE wi.work_item_custom_values IS 'The values of items'' custom fields.';

@@ -1,0 +1,105 @@
+-- Derives what follows from the row and its namespace, and checks what needs no other row.
+CREATE FUNCTION wi._item_writing() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF (NEW.namespace_id, NEW.root_namespace_id, NEW.traversal_key, NEW.traversal_ids)
+        IS DISTINCT FROM
+        (OLD.namespace_id, OLD.root_namespace_id, OLD.traversal_key, OLD.traversal_ids)
+    THEN
+        -- The lock waits out a move, so the copies are the path that the namespace has after it.
+        SELECT n.root_id, n.traversal_ids, n.traversal_key
+        INTO NEW.root_namespace_id, NEW.traversal_ids, NEW.traversal_key
+        FROM wi.namespaces n WHERE n.id = NEW.namespace_id FOR KEY SHARE;
+        IF NOT FOUND THEN
+            PERFORM wi._namespace_not_found(NEW.namespace_id::text);
+        END IF;
+    END IF;
+    IF NEW.iid IS NULL THEN
+        UPDATE wi.namespace_counters c SET last_iid = c.last_iid + 1
+        WHERE c.namespace_id = NEW.namespace_id
+        RETURNING c.last_iid INTO NEW.iid;
+    END IF;
+    IF NEW.rank IS NULL THEN
+        NEW.rank := wi._last_rank(0);
+    END IF;
+    IF (NEW.labels, NEW.label_keys) IS DISTINCT FROM (OLD.labels, OLD.label_keys) THEN
+        NEW.label_keys := wi._label_keys(NEW.labels);
+    END IF;
+
+    IF NEW.state = 'opened' THEN
+        NEW.closed_at := NULL;
+        NEW.closed_by_id := NULL;
+    ELSE
+        NEW.closed_at := coalesce(NEW.closed_at,
+            CASE TG_OP WHEN 'INSERT' THEN NEW.updated_at ELSE statement_timestamp() END);
+        IF OLD.state = 'opened' AND NEW.lock_version > OLD.lock_version THEN
+            NEW.closed_by_id := NEW.updated_by_id;
+        END IF;
+    END IF;
+
+    IF NEW.title IS DISTINCT FROM OLD.title THEN
+        PERFORM wi._check_title(NEW.title);
+    END IF;
+    IF NEW.id <> OLD.id THEN
+        PERFORM wi._fail('invalid_argument', format('the id of item %s cannot change', OLD.id));
+    ELSIF NEW.due_date < NEW.start_date THEN
+        PERFORM wi._fail('invalid_argument', format('due_date %s is before start_date %s',
+            to_jsonb(NEW.due_date), to_jsonb(NEW.start_date)));
+    ELSIF cardinality(NEW.assignee_ids) > 200 THEN
+        PERFORM wi._fail('limit_exceeded', format(
+            'the item would have %s assignees; the limit is 200', cardinality(NEW.assignee_ids)));
+    ELSIF NOT (isfinite(NEW.created_at) AND isfinite(NEW.updated_at) AND isfinite(NEW.closed_at)
+        AND isfinite(NEW.start_date) AND isfinite(NEW.due_date))
+    THEN
+        PERFORM wi._fail('invalid_argument', 'the times and dates of an item must be finite');
+    ELSIF NEW.author_id IS DISTINCT FROM OLD.author_id AND NEW.author_id <> NEW.updated_by_id THEN
+        PERFORM wi._hold_users(ARRAY[NEW.author_id]);  -- Says more than the foreign key would.
+    END IF;
+    RETURN NEW;
+END
+$$;
+
+CREATE TRIGGER writing BEFORE INSERT OR UPDATE ON wi.work_items
+FOR EACH ROW EXECUTE FUNCTION wi._item_writing();
+
+-- Hands a statement's rows to each subject that follows them. v_old is NULL for an insert and
+-- v_new for a delete; for an update both hold the same items in the same order.
+CREATE FUNCTION wi._items_written() RETURNS trigger
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_old wi.work_items[];
+    v_new wi.work_items[];
+BEGIN
+    IF TG_OP <> 'INSERT' THEN
+        v_old := ARRAY(SELECT o::wi.work_items FROM old_rows o ORDER BY o.id);
+    END IF;
+    IF TG_OP <> 'DELETE' THEN
+        v_new := ARRAY(SELECT n::wi.work_items FROM new_rows n ORDER BY n.id);
+    END IF;
+    IF coalesce(cardinality(v_new), cardinality(v_old)) = 0 THEN
+        RETURN NULL;
+    END IF;
+
+    PERFORM wi._track_numbers(v_old, v_new);
+    IF TG_OP = 'INSERT' THEN
+        PERFORM wi._add_missing_descriptions(v_new);
+    ELSIF TG_OP = 'UPDATE' THEN
+        PERFORM wi._follow_items(v_old, v_new);
+    END IF;
+    IF TG_OP <> 'DELETE' THEN
+        PERFORM wi._check_items(v_old, v_new);
+    END IF;
+    PERFORM wi._adjust_counts(v_old, v_new);
+    RETURN NULL;
+END
+$$;
+
+CREATE TRIGGER inserted AFTER INSERT ON wi.work_items REFERENCING NEW TABLE AS new_rows
+FOR EACH STATEMENT EXECUTE FUNCTION wi._items_written();
+
+CREATE TRIGGER updated AFTER UPDATE ON wi.work_items
+REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows
+FOR EACH STATEMENT EXECUTE FUNCTION wi._items_written();
+
+CREATE TRIGGER deleted AFTER DELETE ON wi.work_items REFERENCING OLD TABLE AS old_rows
+FOR EACH STATEMENT EXECUTE FUNCTION wi._items_written();
