@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from pywi.cli import main
 from pywi.databases import temporary_database, temporary_role
 from tests.support import ISOLATION_LEVELS, Session
+from tests.support.organisation import organisation
 
 
 def pytest_addoption(parser):
@@ -55,6 +56,12 @@ def wi(connect, request):
     has_verify = session.value("SELECT to_regproc(%s)", [f'"{session.schema}".verify'])
     if has_verify and not request.node.get_closest_marker("breaks_invariants"):
         assert connect().verify() == []
+
+
+@pytest.fixture
+def org(wi):
+    """Ids of a small organisation: `org.api`, `org.reporter`, `org.stranger` and so on."""
+    return organisation(wi)
 
 
 @pytest.fixture(params=ISOLATION_LEVELS)

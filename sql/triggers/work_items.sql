@@ -62,44 +62,58 @@ $$;
 CREATE TRIGGER writing BEFORE INSERT OR UPDATE ON wi.work_items
 FOR EACH ROW EXECUTE FUNCTION wi._item_writing();
 
--- Hands a statement's rows to each subject that follows them. v_old is NULL for an insert and
--- v_new for a delete; for an update both hold the same items in the same order.
-CREATE FUNCTION wi._items_written() RETURNS trigger
+CREATE FUNCTION wi._items_inserted() RETURNS trigger
 LANGUAGE plpgsql AS $$
 DECLARE
-    v_old wi.work_items[];
-    v_new wi.work_items[];
+    v_new wi.work_items[] := ARRAY(SELECT n::wi.work_items FROM new_rows n);
 BEGIN
-    IF TG_OP <> 'INSERT' THEN
-        v_old := ARRAY(SELECT o::wi.work_items FROM old_rows o ORDER BY o.id);
-    END IF;
-    IF TG_OP <> 'DELETE' THEN
-        v_new := ARRAY(SELECT n::wi.work_items FROM new_rows n ORDER BY n.id);
-    END IF;
-    IF coalesce(cardinality(v_new), cardinality(v_old)) = 0 THEN
-        RETURN NULL;
-    END IF;
-
-    PERFORM wi._track_numbers(v_old, v_new);
-    IF TG_OP = 'INSERT' THEN
+    IF cardinality(v_new) > 0 THEN
+        PERFORM wi._track_numbers(NULL, v_new);
         PERFORM wi._add_missing_descriptions(v_new);
-    ELSIF TG_OP = 'UPDATE' THEN
-        PERFORM wi._follow_items(v_old, v_new);
+        PERFORM wi._check_items(NULL, v_new);
+        PERFORM wi._adjust_counts(NULL, v_new);
     END IF;
-    IF TG_OP <> 'DELETE' THEN
-        PERFORM wi._check_items(v_old, v_new);
-    END IF;
-    PERFORM wi._adjust_counts(v_old, v_new);
     RETURN NULL;
 END
 $$;
 
 CREATE TRIGGER inserted AFTER INSERT ON wi.work_items REFERENCING NEW TABLE AS new_rows
-FOR EACH STATEMENT EXECUTE FUNCTION wi._items_written();
+FOR EACH STATEMENT EXECUTE FUNCTION wi._items_inserted();
+
+-- Both arrays hold the same items in the same order.
+CREATE FUNCTION wi._items_updated() RETURNS trigger
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_old wi.work_items[] := ARRAY(SELECT o::wi.work_items FROM old_rows o ORDER BY o.id);
+    v_new wi.work_items[] := ARRAY(SELECT n::wi.work_items FROM new_rows n ORDER BY n.id);
+BEGIN
+    IF cardinality(v_new) > 0 THEN
+        PERFORM wi._track_numbers(v_old, v_new);
+        PERFORM wi._follow_items(v_old, v_new);
+        PERFORM wi._check_items(v_old, v_new);
+        PERFORM wi._adjust_counts(v_old, v_new);
+    END IF;
+    RETURN NULL;
+END
+$$;
 
 CREATE TRIGGER updated AFTER UPDATE ON wi.work_items
 REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows
-FOR EACH STATEMENT EXECUTE FUNCTION wi._items_written();
+FOR EACH STATEMENT EXECUTE FUNCTION wi._items_updated();
+
+CREATE FUNCTION wi._items_deleted() RETURNS trigger
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_old wi.work_items[] := ARRAY(SELECT o::wi.work_items FROM old_rows o);
+BEGIN
+    IF cardinality(v_old) > 0 THEN
+        PERFORM wi._track_numbers(v_old, NULL);
+        PERFORM wi._adjust_counts(v_old, NULL);
+        DELETE FROM wi.tree_locks l WHERE l.top_id = ANY (ARRAY(SELECT o.id FROM unnest(v_old) o));
+    END IF;
+    RETURN NULL;
+END
+$$;
 
 CREATE TRIGGER deleted AFTER DELETE ON wi.work_items REFERENCING OLD TABLE AS old_rows
-FOR EACH STATEMENT EXECUTE FUNCTION wi._items_written();
+FOR EACH STATEMENT EXECUTE FUNCTION wi._items_deleted();

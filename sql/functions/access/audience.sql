@@ -6,9 +6,9 @@ DECLARE
     v_blocked boolean;
 BEGIN
     IF actor IS NULL THEN
-        RETURN 'public';
+        RETURN 'public'::wi.visibility;
     ELSIF actor = wi.system_actor() THEN
-        RETURN 'private';
+        RETURN 'private'::wi.visibility;
     END IF;
 
     SELECT u.external, u.blocked INTO v_external, v_blocked FROM wi.users u WHERE u.id = actor;
@@ -18,7 +18,7 @@ BEGIN
     ELSIF v_blocked THEN
         PERFORM wi._fail('forbidden', format('user %s is blocked', actor));
     END IF;
-    RETURN CASE WHEN v_external THEN 'public' ELSE 'internal' END;
+    RETURN CASE WHEN v_external THEN 'public'::wi.visibility ELSE 'internal' END;
 END
 $$;
 

@@ -2,7 +2,7 @@
 CREATE FUNCTION wi._edited_assignees(ids bigint[], fields jsonb) RETURNS bigint[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_removed bigint[] := '{}';
+    v_removed bigint[] := '{}'::bigint[];
 BEGIN
     IF fields ? 'assignees' THEN
         ids := wi._ids('assignees', fields -> 'assignees', 200);

@@ -28,7 +28,7 @@ CREATE FUNCTION wi._object(key text, value jsonb, allowed text[] DEFAULT NULL) R
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF value IS NULL THEN
-        RETURN '{}';
+        RETURN '{}'::jsonb;
     ELSIF jsonb_typeof(value) <> 'object' THEN
         PERFORM wi._bad_value(key, value, 'a JSON object');
     ELSIF value - allowed <> '{}' THEN
@@ -44,7 +44,7 @@ $$;
 CREATE FUNCTION wi._array(key text, value jsonb, max_length integer) RETURNS jsonb[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_elements jsonb[] := '{}';
+    v_elements jsonb[] := '{}'::jsonb[];
 BEGIN
     IF value IS NULL OR value = 'null' THEN
         RETURN v_elements;
@@ -140,7 +140,7 @@ $$;
 CREATE FUNCTION wi._ids(key text, value jsonb, max_length integer) RETURNS bigint[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_ids bigint[] := '{}';
+    v_ids bigint[] := '{}'::bigint[];
     v_element jsonb;
 BEGIN
     FOREACH v_element IN ARRAY wi._array(key, value, max_length) LOOP
@@ -153,7 +153,7 @@ $$;
 CREATE FUNCTION wi._names(key text, value jsonb, max_length integer) RETURNS text[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_names text[] := '{}';
+    v_names text[] := '{}'::text[];
     v_element jsonb;
 BEGIN
     FOREACH v_element IN ARRAY wi._array(key, value, max_length) LOOP

@@ -22,7 +22,7 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT left(traversal_key, -1) || '0'
 CREATE FUNCTION wi._lock_subtree(namespace_id bigint) RETURNS bigint[]
 LANGUAGE plpgsql AS $$
 DECLARE
-    v_locked bigint[] := '{}';
+    v_locked bigint[] := '{}'::bigint[];
     v_ids bigint[];
 BEGIN
     -- The subtree can grow or move during a wait, so look again until nothing is new.

@@ -18,8 +18,8 @@ BEGIN
         PERFORM wi._check_title(item.title);
     END IF;
     IF fields ? 'state' THEN
-        item.state :=
-            wi._required('state', wi._choice('state', fields -> 'state', '{opened, closed}'));
+        item.state := wi._required('state',
+            wi._choice('state', fields -> 'state', '{opened, closed}')::wi.state);
     END IF;
     IF fields ? 'confidential' THEN
         item.confidential := coalesce(wi._boolean('confidential', fields -> 'confidential'), false);

@@ -10,9 +10,9 @@ DECLARE
     v_type_root_id bigint;
     v_widgets text[];
     v_placed boolean;
-    v_user_ids bigint[] := '{}';
-    v_label_namespace_ids bigint[] := '{}';
-    v_label_titles text[] := '{}';
+    v_user_ids bigint[] := '{}'::bigint[];
+    v_label_namespace_ids bigint[] := '{}'::bigint[];
+    v_label_titles text[] := '{}'::text[];
     v_title text;
 BEGIN
     FOR v_index IN 1..cardinality(new_items) LOOP

@@ -15,7 +15,7 @@ BEGIN
     v_item.namespace_id := namespace.id;
     v_item.root_namespace_id := namespace.root_id;
     v_item.type := item_type.name;
-    v_item.state := 'opened';
+    v_item.state := 'opened'::wi.state;
     v_item.confidential := false;
     v_item.lock_version := 0;
     v_item.labels := '{}';
@@ -91,8 +91,8 @@ CREATE FUNCTION wi._create_items(actor bigint, requests jsonb[]) RETURNS bigint[
 LANGUAGE plpgsql AS $$
 DECLARE
     v_audience wi.visibility := wi._audience(actor);
-    v_namespace_ids bigint[] := '{}';
-    v_keys text[] := '{}';
+    v_namespace_ids bigint[] := '{}'::bigint[];
+    v_keys text[] := '{}'::text[];
     v_request jsonb;
     v_requested record;
     v_items wi.work_items[];
@@ -101,9 +101,9 @@ DECLARE
     v_earlier record;
     v_first integer[];
     v_item wi.work_items;
-    v_new wi.work_items[] := '{}';
-    v_new_descriptions text[] := '{}';
-    v_new_requests jsonb[] := '{}';
+    v_new wi.work_items[] := '{}'::wi.work_items[];
+    v_new_descriptions text[] := '{}'::text[];
+    v_new_requests jsonb[] := '{}'::jsonb[];
 BEGIN
     FOREACH v_request IN ARRAY requests LOOP
         v_namespace_ids := v_namespace_ids || wi._required('namespace_id',

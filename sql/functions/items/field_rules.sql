@@ -37,7 +37,7 @@ CREATE FUNCTION wi._check_fields(
 ) RETURNS text[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_touched text[] := '{}';
+    v_touched text[] := '{}'::text[];
     v_key text;
     v_widget text;
     v_writer text;

@@ -12,7 +12,7 @@ BEGIN
         PERFORM wi._bad_value('reference', to_jsonb(reference), 'like "acme/api#12"');
     END IF;
     v_namespace_id := wi._find_namespace(split_part(reference, '#', 1));
-    v_iid := split_part(reference, '#', 2);
+    v_iid := split_part(reference, '#', 2)::bigint;
 
     SELECT i.id INTO v_id FROM wi.work_items i
     WHERE i.namespace_id = v_namespace_id AND i.iid = v_iid;

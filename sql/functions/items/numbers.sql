@@ -83,8 +83,8 @@ LANGUAGE plpgsql AS $$
 DECLARE
     v_old wi.work_items;
     v_new wi.work_items;
-    v_namespace_ids bigint[] := '{}';
-    v_iids bigint[] := '{}';
+    v_namespace_ids bigint[] := '{}'::bigint[];
+    v_iids bigint[] := '{}'::bigint[];
 BEGIN
     FOR v_index IN 1..coalesce(cardinality(new_items), cardinality(old_items)) LOOP
         v_old := old_items[v_index];

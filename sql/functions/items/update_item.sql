@@ -42,9 +42,9 @@ DECLARE
     v_root_id bigint;
     v_item wi.work_items;
     v_changed boolean;
-    v_old wi.work_items[] := '{}';
-    v_new wi.work_items[] := '{}';
-    v_versions integer[] := '{}';
+    v_old wi.work_items[] := '{}'::wi.work_items[];
+    v_new wi.work_items[] := '{}'::wi.work_items[];
+    v_versions integer[] := '{}'::integer[];
 BEGIN
     PERFORM wi._lock_items(ids);
     v_accesses := wi._authorize_items(actor, ids, 'guest', 'edit items');

@@ -11,7 +11,7 @@ CREATE FUNCTION wi._edited_labels(labels text[], fields jsonb, traversal_ids big
 RETURNS text[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_removed text[] := '{}';
+    v_removed text[] := '{}'::text[];
 BEGIN
     IF fields ? 'labels' THEN
         labels := wi._names('labels', fields -> 'labels', 200);
@@ -50,7 +50,7 @@ $$;
 CREATE FUNCTION wi._label_keys(labels text[]) RETURNS text[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_keys text[] := '{}';
+    v_keys text[] := '{}'::text[];
     v_title text;
     v_key text;
     v_scope text;

@@ -9,8 +9,8 @@ BEGIN
         namespace.description := wi._text('description', fields -> 'description');
     END IF;
     IF fields ? 'visibility' THEN
-        namespace.visibility := wi._choice(
-            'visibility', fields -> 'visibility', enum_range(NULL::wi.visibility)::text[]);
+        namespace.visibility := wi._choice('visibility', fields -> 'visibility',
+            enum_range(NULL::wi.visibility)::text[])::wi.visibility;
     END IF;
     IF fields ? 'items_members_only' THEN
         namespace.items_members_only :=
@@ -33,7 +33,8 @@ DECLARE
     v_new wi.namespaces;
 BEGIN
     v_new.slug := v_segments[cardinality(v_segments)];
-    v_new.kind := wi._required('kind', wi._choice('kind', to_jsonb(kind), '{group, project}'));
+    v_new.kind := wi._required('kind',
+        wi._choice('kind', to_jsonb(kind), '{group, project}')::wi.namespace_kind);
     v_new := wi._apply_namespace_fields(v_new,
         wi._object('fields', fields, '{name, description, visibility, items_members_only}'));
 

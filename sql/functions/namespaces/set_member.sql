@@ -5,7 +5,8 @@ CREATE FUNCTION wi.set_member(
 LANGUAGE plpgsql AS $$
 #variable_conflict use_variable
 DECLARE
-    v_role wi.role := wi._choice('role', to_jsonb(role), enum_range(NULL::wi.role)::text[]);
+    v_role wi.role :=
+        wi._choice('role', to_jsonb(role), enum_range(NULL::wi.role)::text[])::wi.role;
     v_expires_at timestamptz := coalesce(expires_at, 'infinity');
     v_namespace wi.namespaces;
     v_was_owner boolean;

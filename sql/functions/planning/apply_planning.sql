@@ -41,7 +41,7 @@ BEGIN
     END IF;
     IF fields ? 'health_status' THEN
         item.health_status := wi._choice('health_status', fields -> 'health_status',
-            enum_range(NULL::wi.health_status)::text[]);
+            enum_range(NULL::wi.health_status)::text[])::wi.health_status;
     END IF;
     RETURN item;
 END
