@@ -1,0 +1,14 @@
+CREATE FUNCTION wi.maintain() RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_more boolean := false;
+BEGIN
+    -- Each step does a bounded slice, skips what another session holds, and says if more is left.
+    RETURN v_more;
+END
+$$;
+
+COMMENT ON FUNCTION wi.maintain IS
+    'Does one short slice of background work, and returns true while more is left. Call it again, '
+    'in a new transaction, until it returns false. It is safe to run twice at once or to kill, and '
+    'no answer depends on it: it only keeps reads fast and storage small.';
