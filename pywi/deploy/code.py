@@ -42,7 +42,18 @@ class Code:
 
     @property
     def checksum(self) -> str:
-        return checksum([self.create, *self.comments])
+        """The manifest's record of the source: the signature's hash, then the whole's."""
+        return f"{self.signature}:{checksum([self.create, *self.comments])}"
+
+    @property
+    def signature(self) -> str:
+        """A hash of a routine's arguments and result, which cannot be changed in place."""
+        header = self.source.text.encode()[: _options_offset(self)].decode()
+        return checksum(word for _, word in tokens(header))[:16]
+
+    @property
+    def is_deploy_helper(self) -> bool:
+        return self.source.origin.startswith("sql/functions/deploy/")
 
 
 def ordered_code(statements: list[Statement]) -> list[Code]:
@@ -123,6 +134,12 @@ def _options(code: Code, name: str) -> list[Any]:
     return [next(iter(o["arg"].values())) for o in options if o["defname"] == name]
 
 
+def _options_offset(code: Code) -> int:
+    """Where a routine's options begin, in bytes."""
+    options = code.source.node.get("options") if code.kind in ROUTINES else None
+    return int(options[0]["DefElem"]["location"]) if options else 0
+
+
 def _needs(code: Code, objects: dict[str, Code]) -> set[str]:
     def resolve(mention: Mention) -> set[str]:
         calls = mention.called or code.kind == "aggregate"
@@ -171,5 +188,5 @@ def _with_settings(code: Code, runs_at_commit: bool) -> str:
     if (is_entry or runs_at_commit) and not _options(code, "security"):
         clauses.insert(0, "SECURITY DEFINER")
     encoded = code.create.encode()
-    at = node["options"][0]["DefElem"]["location"]
+    at = _options_offset(code)
     return "\n".join([encoded[:at].decode().rstrip(), *clauses, encoded[at:].decode()])

@@ -1,29 +1,61 @@
-"""Applies a plan to a database."""
+"""Applies a plan to a database: a first install, an upgrade, or a repair."""
 
-from collections.abc import Iterable
+import random
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 import psycopg
+from psycopg.errors import DeadlockDetected, LockNotAvailable
 
 from pywi import PywiError
-from pywi.deploy import steps
+from pywi.deploy import steps, upgrade
+from pywi.deploy.changes import Change, Changes
 from pywi.deploy.plan import Plan, Step
+from pywi.deploy.state import Installed, read_installed
 
 
-def install(connection: psycopg.Connection[Any], plan: Plan) -> None:
-    with connection.transaction():
-        connection.execute(
-            "SELECT pg_advisory_xact_lock(hashtext('pywi'), hashtext(%s))", [plan.schema]
-        )
-        ledger = f'"{plan.schema}".schema_versions'
-        if connection.execute("SELECT to_regclass(%s)", [ledger]).fetchone() == (None,):
-            run(connection, steps.fresh_install(plan))
-        elif connection.execute(f"SELECT digest FROM {ledger}").fetchone() == (
-            plan.release.digest,
-        ):
-            run(connection, steps.seed_and_seal(plan))
-        else:
-            raise PywiError(f'schema "{plan.schema}" holds another version')
+@dataclass(frozen=True)
+class Outcome:
+    """`previous` is None for a first install. `kept` is obsolete code that is still in use."""
+
+    previous: str | None
+    changes: list[Change]
+    kept: list[str]
+
+
+def install(
+    connection: psycopg.Connection[Any], plan: Plan, patience: float = upgrade.PATIENCE
+) -> Outcome:
+    """Bring the schema to the plan's release, over an autocommit connection. `patience` is how
+    many seconds to go on trying for locks."""
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            with _turn(connection, plan.schema):
+                installed = read_installed(connection, plan.schema)
+                if installed is None:
+                    run(connection, steps.fresh_install(plan))
+                    return Outcome(None, [], [])
+                changes = _changes(installed, plan)
+                left = round(max(deadline - time.monotonic(), 0), 3)
+                run(connection, upgrade.transaction(plan, changes, left))
+            break
+        except (LockNotAvailable, DeadlockDetected):
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(random.uniform(0.1, 0.5))
+    kept = _finish(connection, plan, patience) if changes.online or changes.obsolete else []
+    made = [change for change in changes.listed() if change.subject not in kept]
+    return Outcome(installed.version, made, kept)
+
+
+def preview(connection: psycopg.Connection[Any], plan: Plan) -> Changes | None:
+    """What `install` would change, or None if it would be a first install. Changes nothing."""
+    installed = read_installed(connection, plan.schema)
+    return installed and _changes(installed, plan)
 
 
 def run(connection: psycopg.Connection[Any], todo: Iterable[Step]) -> None:
@@ -31,5 +63,47 @@ def run(connection: psycopg.Connection[Any], todo: Iterable[Step]) -> None:
         try:
             connection.execute(step.sql, prepare=False)
         except psycopg.Error as error:
-            error.add_note(f"at {step.about}")
+            if step.about.startswith("sql/"):
+                error.add_note(f"at {step.about}")
             raise
+
+
+def _changes(installed: Installed, plan: Plan) -> Changes:
+    if installed.is_extension:
+        raise PywiError(
+            f'schema "{plan.schema}" belongs to the extension; write its update with '
+            "`pywi bundle --upgrade --extension DIR`, then run ALTER EXTENSION pywi UPDATE"
+        )
+    return Changes(installed, plan.release)
+
+
+def _finish(connection: psycopg.Connection[Any], plan: Plan, patience: float) -> list[str]:
+    """Run what comes after the transaction, unless another installer has done so meanwhile."""
+    with _turn(connection, plan.schema):
+        _lock(connection, "pg_advisory_lock", plan.schema)
+    try:
+        if changes := preview(connection, plan):
+            run(connection, upgrade.afterwards(plan, changes, patience))
+        changes = preview(connection, plan)
+        return changes.obsolete if changes else []
+    finally:
+        if not connection.closed:
+            _lock(connection, "pg_advisory_unlock", plan.schema)
+
+
+@contextmanager
+def _turn(connection: psycopg.Connection[Any], schema: str) -> Iterator[None]:
+    """A transaction in which no other installer is at work on the schema. It polls: a waiting
+    statement holds a snapshot, and the other installer's index build would wait for that."""
+    while True:
+        with connection.transaction():
+            connection.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
+            if _lock(connection, "pg_try_advisory_xact_lock", schema):
+                yield
+                return
+        time.sleep(0.1)
+
+
+def _lock(connection: psycopg.Connection[Any], function: str, schema: str) -> bool:
+    query = f"SELECT {function}(hashtext('pywi'), hashtext(%s))"
+    return connection.execute(query, [schema], prepare=False).fetchone() == (True,)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,18 @@ class Statement:
     def parse(cls, text: str, origin: str) -> "Statement":
         [(kind, node)] = json.loads(parse_sql_json(text))["stmts"][0]["stmt"].items()
         return cls(text, origin, kind, node)
+
+    def find(self, key: str) -> Iterator[Any]:
+        """Every value under that key, at any depth of the parse tree."""
+        pending: list[Any] = [self.node]
+        while pending:
+            node = pending.pop()
+            if isinstance(node, dict):
+                if key in node:
+                    yield node[key]
+                pending += node.values()
+            elif isinstance(node, list):
+                pending += node
 
     def fault(self, problem: str) -> PywiError:
         return PywiError(f"{self.origin}: {problem}")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from psycopg.sql import quote
 
 from pywi.deploy.code import Code
-from pywi.deploy.migrations import Migration, in_language
+from pywi.deploy.migrations import Migration, in_transaction
 from pywi.deploy.plan import Plan, Step
 
 _CHECK_SERVER = """DO $$
@@ -39,7 +39,7 @@ $$"""
 def fresh_install(plan: Plan) -> list[Step]:
     """Everything, for one transaction."""
     claim = plan.step(_CLAIM_SCHEMA.format(name=quote(f'"{plan.schema}"')), "the schema")
-    return in_own_search_path([check_server(), claim, *contents(plan)])
+    return with_own_settings([check_server(), claim, *contents(plan)])
 
 
 def check_server() -> Step:
@@ -51,26 +51,27 @@ def contents(plan: Plan) -> Iterator[Step]:
     release = plan.release
     for migration in release.migrations:
         for statement in migration.statements:
-            yield plan.step(in_language(statement, plan.language), statement.origin)
+            yield plan.step(in_transaction(migration, statement, plan.language), statement.origin)
     for code in release.code:
         yield from create(plan, code)
-    yield from seed_and_seal(plan)
+    yield from seeds(plan)
+    yield revoke_public(plan)
     yield record_objects(plan, "'{}'", release.code)
     yield record_migrations(plan, release.migrations)
     yield record_version(plan)
 
 
-def in_own_search_path(steps: Iterable[Step]) -> list[Step]:
-    """Keeps users' objects out of name resolution, then hands back the path, since a migration
-    tool goes on using the same transaction."""
-    about = "the search path"
-    save = "PERFORM set_config('pywi.search_path', current_setting('search_path'), true);"
-    restore = "PERFORM set_config('search_path', current_setting('pywi.search_path'), true);"
+def with_own_settings(steps: Iterable[Step]) -> list[Step]:
+    """Keeps users' objects out of name resolution. The caller's settings come back at the end,
+    since a migration tool goes on using the same transaction."""
+    names = "unnest(ARRAY['search_path', 'lock_timeout']) s"
+    save = f"PERFORM set_config('pywi.' || s, current_setting(s), true) FROM {names};"
+    restore = f"PERFORM set_config(s, current_setting('pywi.' || s), true) FROM {names};"
     return [
-        Step(block(save), about),
-        Step("SET LOCAL search_path = pg_catalog, pg_temp", about),
+        Step(block(save), "the session's settings"),
+        Step("SET LOCAL search_path = pg_catalog, pg_temp", "the session's settings"),
         *steps,
-        Step(block(restore), about),
+        Step(block(restore), "the session's settings"),
     ]
 
 
@@ -83,21 +84,30 @@ def create(plan: Plan, code: Code) -> Iterator[Step]:
         yield plan.step(sql, code.source.origin)
 
 
-def seed_and_seal(plan: Plan) -> Iterator[Step]:
-    for seed in plan.release.seeds:
-        yield plan.step(seed.text, seed.origin)
-    yield plan.step("SELECT wi._revoke_public()", "PUBLIC's rights")
+def json_literal(value: object) -> str:
+    return quote(json.dumps(value, indent=1))
+
+
+def seeds(plan: Plan) -> Iterator[Step]:
+    return (plan.step(seed.text, seed.origin) for seed in plan.release.seeds)
+
+
+def revoke_public(plan: Plan) -> Step:
+    return plan.step("SELECT wi._revoke_public()", "PUBLIC's rights")
 
 
 def record_objects(plan: Plan, before: str, written: Iterable[Code]) -> Step:
-    checksums = quote(json.dumps({code.key: code.checksum for code in written}, indent=0))
+    checksums = json_literal({code.key: code.checksum for code in written})
     return plan.step(f"SELECT wi._record_objects({before}, {checksums})", "the manifest")
 
 
-def record_migrations(plan: Plan, migrations: Iterable[Migration]) -> Step:
-    rows = ",\n".join(f"({quote(m.name)}, {quote(m.checksum)}, now(), true)" for m in migrations)
-    columns = "name, checksum, applied_at, finished"
-    return plan.step(f"INSERT INTO wi.schema_migrations ({columns}) VALUES\n{rows}", "the ledger")
+def record_migrations(plan: Plan, migrations: Iterable[Migration], finished: bool = True) -> Step:
+    rows = ",\n".join(f"({quote(m.name)}, {quote(m.checksum)}, now(), {finished})" for m in migrations)
+    sql = (
+        f"INSERT INTO wi.schema_migrations (name, checksum, applied_at, finished) VALUES\n{rows}\n"
+        "ON CONFLICT (name) DO UPDATE SET finished = excluded.finished"
+    )
+    return plan.step(sql, "the ledger")
 
 
 def record_version(plan: Plan) -> Step:

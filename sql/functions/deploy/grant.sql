@@ -1,8 +1,11 @@
-CREATE VIEW wi._entry_points AS
-SELECT p.oid, p.provolatile <> 'v' AS is_reader, p.proacl AS acl, p.proowner AS owner
-FROM pg_catalog.pg_proc p
-WHERE p.pronamespace = 'wi'::regnamespace AND NOT starts_with(p.proname, '_')
-  AND p.prorettype <> 'trigger'::regtype;
+CREATE FUNCTION wi._entry_points()
+RETURNS TABLE (oid oid, is_reader boolean, acl aclitem[], owner oid)
+LANGUAGE sql STABLE AS $$
+    SELECT p.oid, p.provolatile <> 'v', p.proacl, p.proowner
+    FROM pg_catalog.pg_proc p
+    WHERE p.pronamespace = 'wi'::regnamespace AND NOT starts_with(p.proname, '_')
+      AND p.prorettype <> 'trigger'::regtype
+$$;
 
 -- Gives `grantee` the public functions, or only the readers among them. With `exactly`, it first
 -- loses every other right in the schema, such as those that default privileges gave it.
@@ -12,7 +15,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     v_routines text;
 BEGIN
-    IF EXISTS (SELECT FROM wi._entry_points e WHERE e.owner = grantee) THEN
+    IF EXISTS (SELECT FROM wi._entry_points() e WHERE e.owner = grantee) THEN
         PERFORM wi._fail('invalid_argument', format('role %s owns the install', grantee),
                          'Give the application a role of its own.');
     END IF;
@@ -23,7 +26,7 @@ BEGIN
         EXECUTE format($q$REVOKE ALL ON SCHEMA wi FROM %s$q$, grantee);
     END IF;
     SELECT string_agg(e.oid::regprocedure::text, ', ') INTO v_routines
-    FROM wi._entry_points e
+    FROM wi._entry_points() e
     WHERE e.is_reader OR NOT read_only;
     EXECUTE format($q$GRANT USAGE ON SCHEMA wi TO %s$q$, grantee);
     EXECUTE format('GRANT EXECUTE ON ROUTINE %s TO %s', v_routines, grantee);
@@ -34,10 +37,10 @@ $$;
 -- follow a renamed role and a restore; an upgrade gives these roles its new functions.
 CREATE FUNCTION wi._grantees() RETURNS TABLE (grantee regrole, read_only boolean)
 LANGUAGE sql STABLE AS $$
-    SELECT a.grantee::regrole, count(DISTINCT e.oid) < (SELECT count(*) FROM wi._entry_points)
-    FROM wi._entry_points e, aclexplode(e.acl) a
+    SELECT a.grantee::regrole, count(DISTINCT e.oid) < (SELECT count(*) FROM wi._entry_points())
+    FROM wi._entry_points() e, aclexplode(e.acl) a
     WHERE a.grantee NOT IN (0, e.owner)
     GROUP BY a.grantee
     HAVING count(DISTINCT e.oid) FILTER (WHERE e.is_reader)
-           = (SELECT count(*) FROM wi._entry_points r WHERE r.is_reader)
+           = (SELECT count(*) FROM wi._entry_points() r WHERE r.is_reader)
 $$;
