@@ -91,6 +91,7 @@ BEGIN
         PERFORM wi._track_numbers(v_old, v_new);
         PERFORM wi._follow_items(v_old, v_new);
         PERFORM wi._check_items(v_old, v_new);
+        PERFORM wi._recheck_links(v_old, v_new);
         PERFORM wi._adjust_counts(v_old, v_new);
     END IF;
     RETURN NULL;
@@ -109,6 +110,7 @@ BEGIN
     IF cardinality(v_old) > 0 THEN
         PERFORM wi._track_numbers(v_old, NULL);
         PERFORM wi._adjust_counts(v_old, NULL);
+        PERFORM wi._drop_link_locks(v_old);
         DELETE FROM wi.tree_locks l WHERE l.top_id = ANY (ARRAY(SELECT o.id FROM unnest(v_old) o));
     END IF;
     RETURN NULL;

@@ -3,7 +3,8 @@
 --   2. number counters;
 --   3. trees: wi._lock_trees, before any item of the tree or anything that hangs off one;
 --   4. items, then their descriptions and other rows;
---   5. labels created on first use.
+--   5. labels created on first use;
+--   6. link locks: wi._lock_link_ends.
 -- Count slots are taken with SKIP LOCKED and never waited for.
 
 CREATE FUNCTION wi._lock_namespaces(ids bigint[]) RETURNS void

@@ -6,6 +6,7 @@ DECLARE
 BEGIN
     RETURN CASE widget
         WHEN 'description' THEN wi._description_json(v_item)
+        WHEN 'linked_items' THEN wi._linked_items_json(actor, v_item.id)
         WHEN 'assignees' THEN jsonb_build_object('assignees', v_item.assignee_ids)
         WHEN 'labels' THEN jsonb_build_object('labels', v_item.labels)
         WHEN 'milestone' THEN jsonb_build_object('milestone', v_item.milestone)
