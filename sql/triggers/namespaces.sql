@@ -1,29 +1,3 @@
--- A namespace row with the columns that follow from its parent, after checking that it may be there.
-CREATE FUNCTION wi._placed_namespace(namespace wi.namespaces, parent wi.namespaces)
-RETURNS wi.namespaces
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    PERFORM wi._check_slug(namespace.slug);
-    namespace.name := coalesce(namespace.name, namespace.slug);
-    namespace.traversal_ids := parent.traversal_ids || namespace.id;
-    namespace.traversal_key := concat(parent.traversal_key, namespace.id, '/');
-    namespace.root_id := namespace.traversal_ids[1];
-    namespace.path := concat_ws('/', parent.path, namespace.slug);
-
-    IF parent.kind = 'project' THEN
-        PERFORM wi._fail('namespace_rule',
-            format('%s is a project, and a project holds no namespaces', wi._quote(parent.path)));
-    ELSIF namespace.visibility > parent.visibility THEN
-        PERFORM wi._fail('namespace_rule', format('%s cannot be %s, since its parent is %s',
-            wi._quote(namespace.path), namespace.visibility, parent.visibility));
-    ELSIF namespace.kind = 'group' AND cardinality(parent.traversal_ids) > 20 THEN
-        PERFORM wi._fail('limit_exceeded', format('%s would have %s ancestors; the limit is 20',
-            wi._quote(namespace.path), cardinality(parent.traversal_ids)));
-    END IF;
-    RETURN namespace;
-END
-$$;
-
 CREATE FUNCTION wi._namespace_inserting() RETURNS trigger
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -36,7 +10,14 @@ BEGIN
             PERFORM wi._namespace_not_found(NEW.parent_id::text);
         END IF;
     END IF;
-    RETURN wi._placed_namespace(NEW, v_parent);
+    PERFORM wi._check_slug(NEW.slug);
+    NEW.name := coalesce(NEW.name, NEW.slug);
+    NEW.traversal_ids := v_parent.traversal_ids || NEW.id;
+    NEW.traversal_key := wi._traversal_key(NEW.traversal_ids);
+    NEW.root_id := NEW.traversal_ids[1];
+    NEW.path := concat_ws('/', v_parent.path, NEW.slug);
+    PERFORM wi._check_placement(NEW, v_parent);
+    RETURN NEW;
 END
 $$;
 
@@ -55,3 +36,64 @@ $$;
 
 CREATE TRIGGER inserted AFTER INSERT ON wi.namespaces REFERENCING NEW TABLE AS new_rows
 FOR EACH STATEMENT EXECUTE FUNCTION wi._namespaces_inserted();
+
+CREATE FUNCTION wi._namespace_updating() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF (NEW.id, NEW.kind) <> (OLD.id, OLD.kind) THEN
+        PERFORM wi._fail('namespace_rule',
+            format('the id and kind of %s cannot change', wi._quote(OLD.path)));
+    ELSIF (NEW.parent_id, NEW.slug, NEW.visibility)
+        IS DISTINCT FROM (OLD.parent_id, OLD.slug, OLD.visibility)
+    THEN
+        PERFORM wi._check_slug(NEW.slug);
+        -- Until wi._reshape derives the new paths, the old ones say what is below this row.
+        NEW.root_id := OLD.root_id;
+        NEW.traversal_ids := OLD.traversal_ids;
+        NEW.traversal_key := OLD.traversal_key;
+        NEW.path := OLD.path;
+    END IF;
+    RETURN NEW;
+END
+$$;
+
+CREATE TRIGGER updating BEFORE UPDATE OF id, kind, parent_id, slug, visibility ON wi.namespaces
+FOR EACH ROW EXECUTE FUNCTION wi._namespace_updating();
+
+-- A move fires this twice: for the parent pointer, and inside that for the paths that follow.
+CREATE FUNCTION wi._namespaces_updated() RETURNS trigger
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_old_rows wi.namespaces[] := ARRAY(SELECT o::wi.namespaces FROM old_rows o ORDER BY o.id);
+    v_new_rows wi.namespaces[] := ARRAY(SELECT n::wi.namespaces FROM new_rows n ORDER BY n.id);
+    v_old wi.namespaces;
+    v_new wi.namespaces;
+    v_reshaped wi.namespaces[] := '{}'::wi.namespaces[];
+    v_rederived wi.namespaces[] := '{}'::wi.namespaces[];
+BEGIN
+    FOR v_index IN 1..cardinality(v_new_rows) LOOP
+        v_old := v_old_rows[v_index];
+        v_new := v_new_rows[v_index];
+        IF (v_new.parent_id, v_new.slug, v_new.visibility)
+            IS DISTINCT FROM (v_old.parent_id, v_old.slug, v_old.visibility)
+        THEN
+            v_reshaped := v_reshaped || v_old;
+        ELSIF (v_new.root_id, v_new.traversal_ids, v_new.traversal_key, v_new.path)
+            <> (v_old.root_id, v_old.traversal_ids, v_old.traversal_key, v_old.path)
+        THEN
+            v_rederived := v_rederived || v_old;
+        END IF;
+    END LOOP;
+    IF cardinality(v_rederived) > 0 THEN
+        PERFORM wi._follow_paths(v_rederived);
+    END IF;
+    IF cardinality(v_reshaped) > 0 THEN
+        PERFORM wi._reshape(v_reshaped);
+    END IF;
+    RETURN NULL;
+END
+$$;
+
+CREATE TRIGGER updated AFTER UPDATE ON wi.namespaces
+REFERENCING OLD TABLE AS old_rows NEW TABLE AS new_rows
+FOR EACH STATEMENT EXECUTE FUNCTION wi._namespaces_updated();

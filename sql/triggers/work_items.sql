@@ -2,9 +2,9 @@
 CREATE FUNCTION wi._item_writing() RETURNS trigger
 LANGUAGE plpgsql AS $$
 BEGIN
-    IF (NEW.namespace_id, NEW.root_namespace_id, NEW.traversal_key, NEW.traversal_ids)
+    IF (NEW.namespace_id, NEW.iid, NEW.root_namespace_id, NEW.traversal_key, NEW.traversal_ids)
         IS DISTINCT FROM
-        (OLD.namespace_id, OLD.root_namespace_id, OLD.traversal_key, OLD.traversal_ids)
+        (OLD.namespace_id, OLD.iid, OLD.root_namespace_id, OLD.traversal_key, OLD.traversal_ids)
     THEN
         -- The lock waits out a move, so the copies are the path that the namespace has after it.
         SELECT n.root_id, n.traversal_ids, n.traversal_key

@@ -10,6 +10,10 @@
 CREATE FUNCTION wi._lock_namespaces(ids bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
+    -- A transaction without an id holds no row lock, so queueing cannot deadlock it.
+    IF pg_current_xact_id_if_assigned() IS NULL THEN
+        PERFORM pg_advisory_xact_lock_shared(wi._turnstile(ids[1]));
+    END IF;
     PERFORM FROM wi.namespaces n WHERE n.id = ANY (ids) ORDER BY n.id FOR KEY SHARE;
 END
 $$;
@@ -17,32 +21,6 @@ $$;
 -- The upper end of the range of traversal keys in a subtree: '0' follows '/'.
 CREATE FUNCTION wi._subtree_end(traversal_key text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT left(traversal_key, -1) || '0' $$;
-
--- Waits for every writer in a subtree, keeps new ones out, and returns the subtree's ids. A writer
--- with an older snapshot then fails with 40001, since the rows were updated under FOR UPDATE.
-CREATE FUNCTION wi._lock_subtree(namespace_id bigint) RETURNS bigint[]
-LANGUAGE plpgsql AS $$
-DECLARE
-    v_locked bigint[] := '{}'::bigint[];
-    v_ids bigint[];
-BEGIN
-    -- The subtree can grow or move during a wait, so look again until nothing is new.
-    LOOP
-        v_ids := ARRAY(
-            SELECT n.id
-            FROM wi.namespaces top
-            JOIN wi.namespaces n ON n.traversal_key >= top.traversal_key
-                AND n.traversal_key < wi._subtree_end(top.traversal_key)
-            WHERE top.id = _lock_subtree.namespace_id
-            ORDER BY n.id);
-        EXIT WHEN v_ids = v_locked;
-        PERFORM FROM wi.namespaces n WHERE n.id = ANY (v_ids) ORDER BY n.id FOR UPDATE;
-        v_locked := v_ids;
-    END LOOP;
-    UPDATE wi.namespaces n SET revision = n.revision + 1 WHERE n.id = ANY (v_ids);
-    RETURN v_ids;
-END
-$$;
 
 -- For a change that is checked against existing items, or rewrites them: no lock makes an old
 -- snapshot show the items that were committed after it.

@@ -23,12 +23,24 @@ BEGIN
 END
 $$;
 
+-- Whether the actor may put a namespace under that parent, or with NULL, make a root.
+CREATE FUNCTION wi._authorize_parent(actor bigint, parent_id bigint) RETURNS wi.namespaces
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF parent_id IS NOT NULL THEN
+        RETURN wi._authorize_namespace(actor, parent_id, 'maintainer', 'add a namespace');
+    ELSIF wi._audience(actor) = 'public' THEN
+        PERFORM wi._fail('forbidden', 'anonymous and external actors may not create a root');
+    END IF;
+    RETURN NULL;
+END
+$$;
+
 CREATE FUNCTION wi.create_namespace(
     actor bigint, path text, kind text DEFAULT 'group', fields jsonb DEFAULT '{}'
 ) RETURNS bigint
 LANGUAGE plpgsql AS $$
 DECLARE
-    v_audience wi.visibility := wi._audience(actor);
     v_segments text[] := wi._path_segments(path);
     v_new wi.namespaces;
 BEGIN
@@ -40,10 +52,9 @@ BEGIN
 
     IF cardinality(v_segments) > 1 THEN
         v_new.parent_id := wi.namespace_id(actor, array_to_string(trim_array(v_segments, 1), '/'));
-        PERFORM wi._authorize_namespace(actor, v_new.parent_id, 'maintainer', 'add a namespace');
-    ELSIF v_audience = 'public' THEN
-        PERFORM wi._fail('forbidden', 'anonymous and external actors may not create a root');
+        PERFORM wi._lock_namespace(v_new.parent_id, false);
     END IF;
+    PERFORM wi._authorize_parent(actor, v_new.parent_id);
 
     INSERT INTO wi.namespaces AS n
         (parent_id, kind, slug, name, description, visibility, items_members_only)
@@ -52,7 +63,7 @@ BEGIN
     ON CONFLICT DO NOTHING
     RETURNING n.id INTO v_new.id;
     IF NOT FOUND THEN
-        PERFORM wi._fail('already_exists', format('the path %s is taken', wi._quote(path)));
+        PERFORM wi._path_taken(path);
     END IF;
 
     IF v_new.parent_id IS NULL AND actor <> wi.system_actor() THEN

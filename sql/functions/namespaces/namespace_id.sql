@@ -11,4 +11,5 @@ END
 $$;
 
 COMMENT ON FUNCTION wi.namespace_id IS
-    'The id of the namespace at a full path such as acme/platform/api, in any letter case.';
+    'The id of the namespace at a full path such as acme/platform/api, in any letter case. A path '
+    'from before a move or a rename keeps resolving, until another namespace takes it.';

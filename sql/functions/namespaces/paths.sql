@@ -31,12 +31,40 @@ BEGIN
 END
 $$;
 
--- The namespace at a path, whoever asks; NULL if there is none.
+CREATE FUNCTION wi._traversal_key(traversal_ids bigint[]) RETURNS text
+LANGUAGE sql STABLE PARALLEL SAFE AS $$ SELECT array_to_string(traversal_ids, '/') || '/' $$;
+
+CREATE FUNCTION wi._path_hash(path text) RETURNS bytea
+LANGUAGE sql STABLE PARALLEL SAFE AS $$ SELECT sha256(convert_to(lower(path COLLATE "C"), 'UTF8')) $$;
+
+CREATE FUNCTION wi._path_taken(path text) RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    PERFORM wi._fail('already_exists', format('the path %s is taken', wi._quote(path)));
+END
+$$;
+
+-- The namespace that is at a path, or else was there last, whoever asks; NULL if there is none.
 CREATE FUNCTION wi._find_namespace(path text) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_path text := lower(path COLLATE "C");
+    v_id bigint := (SELECT n.id FROM wi.namespaces n WHERE lower(n.path) = v_path);
+    v_hash bytea;
+    v_segments text[];
+    v_parent_id bigint;
 BEGIN
-    RETURN (SELECT n.id FROM wi.namespaces n WHERE lower(n.path) = v_path);
+    IF v_id IS NULL THEN
+        v_hash := wi._path_hash(path);
+        SELECT f.namespace_id INTO v_id FROM wi.former_paths f WHERE f.path_hash = v_hash;
+    END IF;
+    -- What a namespace gained after it moved is found under its old path too.
+    IF v_id IS NULL AND v_path ~ '^([^/]+/){1,21}[^/]+$' THEN
+        v_segments := string_to_array(v_path, '/');
+        v_parent_id := wi._find_namespace(array_to_string(trim_array(v_segments, 1), '/'));
+        SELECT n.id INTO v_id FROM wi.namespaces n
+        WHERE n.parent_id = v_parent_id AND lower(n.slug) = v_segments[cardinality(v_segments)];
+    END IF;
+    RETURN v_id;
 END
 $$;
