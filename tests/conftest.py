@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from pywi.cli import main
 from pywi.databases import temporary_database, temporary_role
 from tests.support import ISOLATION_LEVELS, Session
+from tests.support.citus import ReusedInstall
 from tests.support.organisation import organisation
 
 
@@ -16,6 +17,31 @@ def pytest_addoption(parser):
         action="store_true",
         help="fail, rather than skip, a test whose program or extension is missing",
     )
+    parser.addoption("--citus", metavar="DSN", help="a Citus coordinator with two workers")
+    parser.addoption(
+        "--all-on-citus", action="store_true", help="put every test's install on that cluster"
+    )
+
+
+@pytest.fixture(scope="session")
+def citus_dsn(pytestconfig):
+    return pytestconfig.getoption("citus") or pytest.skip("needs --citus DSN")
+
+
+@pytest.fixture(scope="session")
+def citus_install(citus_dsn):
+    reused = ReusedInstall(citus_dsn)
+    yield reused
+    reused.drop()
+
+
+@pytest.fixture
+def pywi_install(request):
+    if not request.config.getoption("all_on_citus"):
+        return request.getfixturevalue("pywi_install")
+    if marker := request.node.get_closest_marker("not_on_citus"):
+        pytest.skip(f"not on Citus: {marker.args[0]}")
+    return request.getfixturevalue("citus_install").fresh()
 
 
 @pytest.fixture(scope="session")

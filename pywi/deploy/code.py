@@ -48,8 +48,12 @@ class Code:
     @property
     def signature(self) -> str:
         """A hash of a routine's arguments and result, which cannot be changed in place."""
-        header = self.source.text.encode()[: _options_offset(self)].decode()
-        return checksum(word for _, word in tokens(header))[:16]
+        return checksum(word for _, word in tokens(self.header))[:16]
+
+    @property
+    def header(self) -> str:
+        """A routine's definition up to its options."""
+        return self.source.text.encode()[: _options_offset(self)].decode()
 
     @property
     def is_deploy_helper(self) -> bool:

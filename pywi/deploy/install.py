@@ -11,7 +11,7 @@ import psycopg
 from psycopg.errors import DeadlockDetected, LockNotAvailable
 
 from pywi import PywiError
-from pywi.deploy import steps, upgrade
+from pywi.deploy import citus, steps, upgrade
 from pywi.deploy.changes import Change, Changes
 from pywi.deploy.plan import Plan, Step
 from pywi.deploy.state import Installed, read_installed
@@ -27,21 +27,25 @@ class Outcome:
 
 
 def install(
-    connection: psycopg.Connection[Any], plan: Plan, patience: float = upgrade.PATIENCE
+    connection: psycopg.Connection[Any],
+    plan: Plan,
+    patience: float = upgrade.PATIENCE,
+    on_citus: bool = False,
 ) -> Outcome:
     """Bring the schema to the plan's release, over an autocommit connection. `patience` is how
     many seconds to go on trying for locks."""
+    plan = fitted(connection, plan, on_citus)
     deadline = time.monotonic() + patience
     while True:
         try:
             with _turn(connection, plan.schema):
                 installed = read_installed(connection, plan.schema)
                 if installed is None:
-                    run(connection, steps.fresh_install(plan))
+                    run(connection, plan, steps.fresh_install(plan))
                     return Outcome(None, [], [])
                 changes = _changes(installed, plan)
                 left = round(max(deadline - time.monotonic(), 0), 3)
-                run(connection, upgrade.transaction(plan, changes, left))
+                run(connection, plan, upgrade.transaction(plan, changes, left))
             break
         except (LockNotAvailable, DeadlockDetected):
             if time.monotonic() > deadline:
@@ -55,11 +59,24 @@ def install(
 def preview(connection: psycopg.Connection[Any], plan: Plan) -> Changes | None:
     """What `install` would change, or None if it would be a first install. Changes nothing."""
     installed = read_installed(connection, plan.schema)
-    return installed and _changes(installed, plan)
+    return _changes(installed, plan) if installed else None
 
 
-def run(connection: psycopg.Connection[Any], todo: Iterable[Step]) -> None:
-    for step in todo:
+def fitted(connection: psycopg.Connection[Any], plan: Plan, on_citus: bool = False) -> Plan:
+    """The plan for this database: an install that is on Citus stays there."""
+    if citus.is_distributed(connection, plan.schema):
+        return citus.citus_plan(plan)
+    if not on_citus:
+        return plan
+    citus.check(connection)
+    query = "SELECT FROM pg_namespace WHERE nspname = %s"
+    if connection.execute(query, [plan.schema]).rowcount:
+        raise PywiError(f'schema "{plan.schema}" exists, and is not distributed by Citus')
+    return citus.citus_plan(plan)
+
+
+def run(connection: psycopg.Connection[Any], plan: Plan, todo: Iterable[Step]) -> None:
+    for step in map(citus.ShardNames(connection, plan.schema), todo):
         try:
             connection.execute(step.sql, prepare=False)
         except psycopg.Error as error:
@@ -83,7 +100,7 @@ def _finish(connection: psycopg.Connection[Any], plan: Plan, patience: float) ->
         _lock(connection, "pg_advisory_lock", plan.schema)
     try:
         if changes := preview(connection, plan):
-            run(connection, upgrade.afterwards(plan, changes, patience))
+            run(connection, plan, upgrade.afterwards(plan, changes, patience))
         changes = preview(connection, plan)
         return changes.obsolete if changes else []
     finally:

@@ -23,6 +23,14 @@ def tokens(text: str) -> list[tuple[int, str]]:
     return [(t.start, text[t.start : t.end + 1]) for t in scanned if "_COMMENT" not in t.name]
 
 
+def body_of(word: str) -> tuple[int, str] | None:
+    """The offset and text inside a token that is a dollar-quoted string."""
+    if len(word) < 4 or word[0] != "$" or word[-1] != "$":
+        return None
+    tag = word.index("$", 1) + 1
+    return tag, word[tag:-tag]
+
+
 def mentions(text: str) -> Iterator[Mention]:
     """Mentions in code, in dollar-quoted strings and in '...'::reg* literals, in text order."""
     scanned = tokens(text)
@@ -33,10 +41,8 @@ def mentions(text: str) -> Iterator[Mention]:
             yield Mention(offset, following[1].strip('"').lower(), following[2] == "(")
         elif word == DEFAULT_SCHEMA and words[index - 1].upper() == "SCHEMA":
             yield Mention(offset, "", False)
-        elif word[0] == "$" and word[-1] == "$" and len(word) > 1:
-            tag = word.index("$", 1) + 1
-            if DEFAULT_SCHEMA in word:
-                yield from _shifted(mentions(word[tag:-tag]), offset + tag)
+        elif DEFAULT_SCHEMA in word and (body := body_of(word)):
+            yield from _shifted(mentions(body[1]), offset + body[0])
         elif word[0] == "'" and following[0] == "::" and following[1].lower().startswith("reg"):
             if word == f"'{DEFAULT_SCHEMA}'":
                 yield Mention(offset + 1, "", False)

@@ -1,6 +1,6 @@
 """The plan: everything that one version of pywi puts into one schema, in order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -46,17 +46,18 @@ class Step:
     about: str
 
 
+@dataclass(frozen=True)
 class Plan:
-    def __init__(
-        self,
-        schema: str = DEFAULT_SCHEMA,
-        language: str = "english",
-        release: Release | None = None,
-    ) -> None:
-        check_schema_name(schema)
-        self.schema = schema
-        self.language = language
-        self.release = release or current_release()
+    """`first` and `last` are statements that a kind of install adds around the others."""
+
+    schema: str = DEFAULT_SCHEMA
+    language: str = "english"
+    release: Release = field(default_factory=current_release)
+    first: tuple[str, ...] = ()
+    last: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_schema_name(self.schema)
 
     def step(self, sql: str, about: str) -> Step:
         """A step from SQL that names the default schema."""

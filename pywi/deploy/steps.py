@@ -39,7 +39,7 @@ $$"""
 def fresh_install(plan: Plan) -> list[Step]:
     """Everything, for one transaction."""
     claim = plan.step(_CLAIM_SCHEMA.format(name=quote(f'"{plan.schema}"')), "the schema")
-    return with_own_settings([check_server(), claim, *contents(plan)])
+    return framed(plan, [check_server(), claim, *contents(plan)])
 
 
 def check_server() -> Step:
@@ -52,16 +52,16 @@ def contents(plan: Plan) -> Iterator[Step]:
     for migration in release.migrations:
         for statement in migration.statements:
             yield plan.step(in_transaction(migration, statement, plan.language), statement.origin)
+    yield record_migrations(plan, release.migrations)
+    yield record_version(plan)
     for code in release.code:
         yield from create(plan, code)
     yield from seeds(plan)
     yield revoke_public(plan)
     yield record_objects(plan, "'{}'", release.code)
-    yield record_migrations(plan, release.migrations)
-    yield record_version(plan)
 
 
-def with_own_settings(steps: Iterable[Step]) -> list[Step]:
+def framed(plan: Plan, steps: Iterable[Step]) -> list[Step]:
     """Keeps users' objects out of name resolution. The caller's settings come back at the end,
     since a migration tool goes on using the same transaction."""
     names = "unnest(ARRAY['search_path', 'lock_timeout']) s"
@@ -70,7 +70,9 @@ def with_own_settings(steps: Iterable[Step]) -> list[Step]:
     return [
         Step(block(save), "the session's settings"),
         Step("SET LOCAL search_path = pg_catalog, pg_temp", "the session's settings"),
+        *(plan.step(sql, "the preparation") for sql in plan.first),
         *steps,
+        *(plan.step(sql, "the completion") for sql in plan.last),
         Step(block(restore), "the session's settings"),
     ]
 
@@ -102,7 +104,9 @@ def record_objects(plan: Plan, before: str, written: Iterable[Code]) -> Step:
 
 
 def record_migrations(plan: Plan, migrations: Iterable[Migration], finished: bool = True) -> Step:
-    rows = ",\n".join(f"({quote(m.name)}, {quote(m.checksum)}, now(), {finished})" for m in migrations)
+    rows = ",\n".join(
+        f"({quote(m.name)}, {quote(m.checksum)}, now(), {finished})" for m in migrations
+    )
     sql = (
         f"INSERT INTO wi.schema_migrations (name, checksum, applied_at, finished) VALUES\n{rows}\n"
         "ON CONFLICT (name) DO UPDATE SET finished = excluded.finished"

@@ -16,7 +16,7 @@ PATIENCE = 60.0
 
 
 def transaction(plan: Plan, changes: Changes, patience: float = PATIENCE) -> list[Step]:
-    return steps.with_own_settings(contents(plan, changes, patience))
+    return steps.framed(plan, contents(plan, changes, patience))
 
 
 def contents(plan: Plan, changes: Changes, patience: float) -> Iterator[Step]:
@@ -58,7 +58,7 @@ def contents(plan: Plan, changes: Changes, patience: float) -> Iterator[Step]:
 def afterwards(plan: Plan, changes: Changes, patience: float = PATIENCE) -> Iterator[Step]:
     """Statements to run one by one, outside a transaction. Each can be interrupted."""
     for migration in changes.online:
-        touched = {}
+        touched: dict[str, str] = {}
         for statement in migration.statements:
             yield from _drop_failed_build(plan, changes, statement, "CONCURRENTLY ")
             if migrations.is_backfill(statement):

@@ -42,7 +42,12 @@ def blocked(session, call, *args, or_done=False, **kwargs):
 
 
 def _is_waiting(observer, pid):
-    return observer.execute("SELECT pg_blocking_pids(%s) <> '{}'", [pid]).fetchone()[0]
+    query = "SELECT pg_blocking_pids(%(pid)s) <> '{}'"
+    if observer.execute("SELECT FROM pg_extension WHERE extname = 'citus'").rowcount:
+        query += """ OR EXISTS (
+            SELECT FROM citus_internal_global_blocked_processes()
+            WHERE citus_pid_for_gpid(waiting_global_pid) = %(pid)s)"""
+    return observer.execute(query, {"pid": pid}).fetchone()[0]
 
 
 def together(*calls):

@@ -1,0 +1,91 @@
+"""Installs on Citus: one schema, placed on one worker by schema-based sharding."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import psycopg
+
+from pywi import PywiError
+from pywi.deploy.plan import Plan, Step
+from pywi.deploy.shards import SHARD, beside_shards
+
+_REQUIRED = {"citus.enable_unsafe_triggers": "on", "wal_level": "logical"}
+
+_DELEGATE = """DO $$
+BEGIN
+    PERFORM create_distributed_function(
+        e.oid::regprocedure, colocate_with => 'wi.schema_versions'::regclass::text)
+    FROM wi._entry_points() e
+    JOIN pg_proc p ON p.oid = e.oid AND p.prosecdef AND p.prokind = 'f'
+    JOIN pg_dist_object o ON o.classid = 'pg_proc'::regclass AND o.objid = p.oid
+    WHERE o.colocationid IS NULL OR o.colocationid = 0;
+END
+$$"""
+
+
+def citus_plan(plan: Plan) -> Plan:
+    return replace(
+        plan,
+        release=beside_shards(plan.release),
+        first=(
+            "SET LOCAL citus.multi_shard_modify_mode = sequential",
+            "SET LOCAL citus.enable_schema_based_sharding = on",
+            # SQL-language bodies name shards, which the coordinator does not have.
+            "SET LOCAL check_function_bodies = off",
+        ),
+        last=(_DELEGATE,),
+    )
+
+
+def is_distributed(connection: psycopg.Connection[Any], schema: str) -> bool:
+    query = (
+        "SELECT FROM pg_dist_schema s JOIN pg_namespace n ON n.oid = s.schemaid AND nspname = %s"
+    )
+    return _has_citus(connection) and connection.execute(query, [schema]).rowcount > 0
+
+
+def check(connection: psycopg.Connection[Any]) -> None:
+    """Name everything that the cluster lacks."""
+    if not _has_citus(connection):
+        raise PywiError("--citus needs the citus extension in this database")
+    missing = []
+    if connection.execute("SELECT FROM citus_get_active_worker_nodes()").rowcount == 0:
+        missing.append("a worker (citus_add_node)")
+    for name, value in _REQUIRED.items():
+        nodes = connection.execute(
+            """SELECT format('%%s:%%s', n.nodename, n.nodeport)
+               FROM run_command_on_all_nodes(%s) r JOIN pg_dist_node n USING (nodeid)
+               WHERE r.result <> %s ORDER BY 1""",
+            [f"SHOW {name}", value],
+        ).fetchall()
+        if nodes:
+            missing.append(f"{name} = {value} on {', '.join(node for (node,) in nodes)}")
+    if missing:
+        raise PywiError(f"the Citus cluster needs {'; '.join(missing)}")
+
+
+class ShardNames:
+    """Fills in the names of shards, looking each up when it is first needed."""
+
+    def __init__(self, connection: psycopg.Connection[Any], schema: str) -> None:
+        self._connection = connection
+        self._schema = schema
+        self._names: dict[str, str] = {}
+
+    def __call__(self, step: Step) -> Step:
+        return replace(step, sql=SHARD.sub(self._name, step.sql))
+
+    def _name(self, table: re.Match[str]) -> str:
+        if table[1] not in self._names:
+            [(qualified,)] = self._connection.execute(
+                """SELECT shard_name(logicalrelid, shardid) FROM pg_dist_shard
+                   WHERE logicalrelid = format('%%I.%%I', %s::text, %s::text)::regclass""",
+                [self._schema, table[1]],
+            )
+            self._names[table[1]] = qualified.rpartition(".")[2]
+        return self._names[table[1]]
+
+
+def _has_citus(connection: psycopg.Connection[Any]) -> bool:
+    return connection.execute("SELECT FROM pg_extension WHERE extname = 'citus'").rowcount > 0
