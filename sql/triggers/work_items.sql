@@ -68,6 +68,7 @@ DECLARE
     v_new wi.work_items[] := ARRAY(SELECT n::wi.work_items FROM new_rows n);
 BEGIN
     IF cardinality(v_new) > 0 THEN
+        PERFORM wi._record_created(v_new);
         PERFORM wi._track_numbers(NULL, v_new);
         PERFORM wi._add_missing_descriptions(v_new);
         PERFORM wi._check_items(NULL, v_new);
@@ -88,6 +89,7 @@ DECLARE
     v_new wi.work_items[] := ARRAY(SELECT n::wi.work_items FROM new_rows n ORDER BY n.id);
 BEGIN
     IF cardinality(v_new) > 0 THEN
+        PERFORM wi._record_updated(v_old, v_new);
         PERFORM wi._track_numbers(v_old, v_new);
         PERFORM wi._follow_items(v_old, v_new);
         PERFORM wi._check_items(v_old, v_new);
@@ -108,6 +110,7 @@ DECLARE
     v_old wi.work_items[] := ARRAY(SELECT o::wi.work_items FROM old_rows o);
 BEGIN
     IF cardinality(v_old) > 0 THEN
+        PERFORM wi._record_deleted(v_old);
         PERFORM wi._track_numbers(v_old, NULL);
         PERFORM wi._adjust_counts(v_old, NULL);
         PERFORM wi._drop_link_locks(v_old);

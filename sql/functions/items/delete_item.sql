@@ -4,6 +4,7 @@ BEGIN
     PERFORM wi._lock_items(ARRAY[id]);
     PERFORM wi._authorize_item(actor, id, 'owner', 'delete items');
     DELETE FROM wi.work_items i WHERE i.id = delete_item.id;
+    PERFORM wi._credit_deletion(actor, ARRAY[id]);
 END
 $$;
 

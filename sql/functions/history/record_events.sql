@@ -1,0 +1,45 @@
+-- Who can read the item below the reporter role; NULL if that is everyone who has a role.
+CREATE FUNCTION wi._insiders(confidential boolean, author_id bigint, assignee_ids bigint[])
+RETURNS bigint[]
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT CASE WHEN confidential THEN array_remove(assignee_ids || author_id, NULL) END
+$$;
+
+-- The data of an 'updated' event for one field.
+CREATE FUNCTION wi._change(field text, old_value jsonb, new_value jsonb) RETURNS jsonb
+LANGUAGE sql STABLE AS $$
+    SELECT jsonb_build_object(field, jsonb_build_object('from', old_value, 'to', new_value))
+$$;
+
+-- Records changes outside the work_items row: data[n] happened to item_ids[n]. The caller holds the
+-- items' locks. An item that no longer exists is skipped.
+--
+-- Data names another item under "item_id", which hides the event from whoever may not read that
+-- item, or in one of wi._item_id_fields, which hides only the id.
+CREATE FUNCTION wi._record_events(
+    actor bigint, item_ids bigint[], action text, data jsonb[],
+    internal boolean DEFAULT false, user_id bigint DEFAULT NULL
+) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_now timestamptz := statement_timestamp();
+BEGIN
+    INSERT INTO wi.work_item_events
+        (occurred_at, namespace_id, work_item_id, actor_id, action, data, insiders, internal, user_id)
+    SELECT v_now, i.namespace_id, i.id, actor, _record_events.action, coalesce(given.data, '{}'),
+        wi._insiders(i.confidential, i.author_id, i.assignee_ids),
+        _record_events.internal, _record_events.user_id
+    FROM unnest(item_ids, _record_events.data) WITH ORDINALITY AS given (id, data, place)
+    JOIN wi.work_items i ON i.id = given.id
+    ORDER BY given.place;
+END
+$$;
+
+-- A trigger cannot know who deleted a row, so a function that deletes items says so afterwards.
+CREATE FUNCTION wi._credit_deletion(actor bigint, item_ids bigint[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE wi.work_item_events e SET actor_id = actor
+    WHERE e.work_item_id = ANY (item_ids) AND e.action = 'deleted' AND e.actor_id IS NULL;
+END
+$$;

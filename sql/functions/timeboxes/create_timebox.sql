@@ -1,0 +1,78 @@
+CREATE FUNCTION wi._apply_timebox_fields(timebox wi.timeboxes, fields jsonb) RETURNS wi.timeboxes
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF fields ? 'title' THEN
+        timebox.title := wi._required('title', wi._name('title', fields -> 'title'));
+        timebox.key := wi._fold(timebox.title);
+    END IF;
+    IF fields ? 'description' THEN
+        timebox.description := nullif(wi._text('description', fields -> 'description'), '');
+    END IF;
+    IF fields ? 'state' THEN
+        timebox.state := wi._required('state',
+            wi._choice('state', fields -> 'state', '{opened, closed}')::wi.state);
+    END IF;
+    IF fields ? 'start_date' THEN
+        timebox.start_date := wi._date('start_date', fields -> 'start_date');
+    END IF;
+    IF fields ? 'due_date' THEN
+        timebox.due_date := wi._date('due_date', fields -> 'due_date');
+    END IF;
+    IF timebox.due_date < timebox.start_date THEN
+        PERFORM wi._fail('invalid_argument', format('due_date %s is before start_date %s',
+            to_jsonb(timebox.due_date), to_jsonb(timebox.start_date)));
+    END IF;
+    RETURN timebox;
+END
+$$;
+
+CREATE FUNCTION wi._create_timebox(
+    actor bigint, kind wi.timebox_kind, namespace_id bigint, title text, fields jsonb
+) RETURNS bigint
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_new wi.timeboxes;
+BEGIN
+    v_new := wi._apply_timebox_fields(v_new, jsonb_build_object('title', title, 'state', 'opened')
+        || wi._object('fields', fields, '{description, state, start_date, due_date}'));
+    PERFORM wi._lock_namespaces(ARRAY[namespace_id]);
+    PERFORM wi._authorize_namespace(actor, namespace_id, 'reporter', format('manage %ss', kind));
+
+    INSERT INTO wi.timeboxes AS t
+        (namespace_id, kind, title, description, state, start_date, due_date)
+    VALUES (namespace_id, kind, v_new.title, v_new.description, v_new.state, v_new.start_date,
+        v_new.due_date)
+    ON CONFLICT DO NOTHING
+    RETURNING t.id INTO v_new.id;
+    IF NOT FOUND THEN
+        PERFORM wi._title_taken(kind::text, v_new.title);
+    END IF;
+    RETURN v_new.id;
+END
+$$;
+
+CREATE FUNCTION wi.create_milestone(
+    actor bigint, namespace_id bigint, title text, fields jsonb DEFAULT '{}'
+) RETURNS bigint
+LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN wi._create_timebox(actor, 'milestone', namespace_id, title, fields);
+END
+$$;
+
+COMMENT ON FUNCTION wi.create_milestone IS
+    'Defines a milestone for a namespace and those below it, and returns its id. Fields: '
+    'description, start_date, due_date, state. Needs reporter.';
+
+CREATE FUNCTION wi.create_iteration(
+    actor bigint, namespace_id bigint, title text, fields jsonb DEFAULT '{}'
+) RETURNS bigint
+LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN wi._create_timebox(actor, 'iteration', namespace_id, title, fields);
+END
+$$;
+
+COMMENT ON FUNCTION wi.create_iteration IS
+    'Defines an iteration for a namespace and those below it, and returns its id. Fields: '
+    'description, start_date, due_date, state. Needs reporter.';
