@@ -12,6 +12,7 @@ COMMANDS = {
     "install": "Install pywi into a database, or upgrade it.",
     "bundle": "Write the install as a SQL script or an extension.",
     "grant": "Give an application's role the public functions.",
+    "usage": "Show daily, weekly and monthly active users.",
     "psql": "Open psql on the database.",
     "server": "Start, stop or locate the embedded PostgreSQL.",
 }

@@ -85,6 +85,7 @@ BEGIN
 
     IF cardinality(v_new) > 0 THEN
         PERFORM wi._save_items(v_new);
+        PERFORM wi._track_updates(actor, v_old, v_new);
     END IF;
     RETURN v_versions;
 END

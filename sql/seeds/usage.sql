@@ -1,0 +1,1 @@
+SELECT wi._seed_usage();
