@@ -9,10 +9,13 @@ from pywi.cli.output import describe_error
 
 # The summaries are kept here so that `pywi --help` imports nothing.
 COMMANDS = {
+    "demo": "Build a small organisation, and list its items.",
     "install": "Install pywi into a database, or upgrade it.",
     "bundle": "Write the install as a SQL script or an extension.",
     "grant": "Give an application's role the public functions.",
     "usage": "Show daily, weekly and monthly active users.",
+    "status": "Report on an install's health.",
+    "uninstall": "Remove an install and all its data.",
     "psql": "Open psql on the database.",
     "server": "Start, stop or locate the embedded PostgreSQL.",
 }

@@ -10,7 +10,7 @@ from typing import Any
 import click
 import psycopg
 
-from pywi import DEFAULT_SCHEMA, PywiError
+from pywi import DEFAULT_SCHEMA, NotInstalled
 from pywi.client import Client
 
 _LIBPQ_VARIABLES = ("PGHOST", "PGHOSTADDR", "PGPORT", "PGDATABASE", "PGUSER", "PGSERVICE")
@@ -48,7 +48,7 @@ class Database:
         with self.connect() as connection:
             if not self._is_installed(connection):
                 if not self.is_embedded:
-                    raise PywiError(f'schema "{self.schema}" holds no pywi; run `pywi install`')
+                    raise NotInstalled(self.schema)
                 from pywi.deploy.install import install
                 from pywi.deploy.plan import Plan
 

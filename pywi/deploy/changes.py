@@ -34,6 +34,8 @@ class Changes:
         ]
         # A later migration may count on an online one's result, so that one cannot be put off.
         last = max((n + 1 for n, m in enumerate(pending) if not m.is_online), default=0)
+        if installed.is_extension:  # Its update is one transaction.
+            last = len(pending)
         self.migrations: list[Migration] = pending[:last]
         self.online: list[Migration] = pending[last:]
         self.code: list[Code] = self._changed_code()

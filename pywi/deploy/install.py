@@ -13,8 +13,9 @@ from psycopg.errors import DeadlockDetected, LockNotAvailable
 from pywi import PywiError
 from pywi.deploy import citus, steps, upgrade
 from pywi.deploy.changes import Change, Changes
+from pywi.deploy.extension import extension_plan
 from pywi.deploy.plan import Plan, Step
-from pywi.deploy.state import Installed, read_installed
+from pywi.deploy.state import Installed, is_extension, read_installed
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,8 @@ def preview(connection: psycopg.Connection[Any], plan: Plan) -> Changes | None:
 
 def fitted(connection: psycopg.Connection[Any], plan: Plan, on_citus: bool = False) -> Plan:
     """The plan for this database: an install that is on Citus stays there."""
+    if is_extension(connection, plan.schema):
+        return extension_plan(plan)
     if citus.is_distributed(connection, plan.schema):
         return citus.citus_plan(plan)
     if not on_citus:

@@ -9,7 +9,7 @@ from pywi import DEFAULT_SCHEMA
 from pywi.deploy.code import Code, ordered_code
 from pywi.deploy.migrations import Migration, read_migrations
 from pywi.deploy.names import check_schema_name, rename
-from pywi.deploy.sources import SQL_ROOT, Statement, checksum, read_folders
+from pywi.deploy.sources import SQL_ROOT, Statement, checksum, read_folders, strings
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,20 @@ class Release:
     def read(cls, root: Path, version: str) -> "Release":
         code = ordered_code(read_folders(root, "functions", "views", "triggers"))
         return cls(version, read_migrations(root), code, read_folders(root, "seeds"))
+
+    @property
+    def tables(self) -> set[str]:
+        """The tables that migrations leave, besides partitions made in DO blocks."""
+        names = set()
+        for statement in (s for migration in self.migrations for s in migration.statements):
+            node = statement.node
+            if statement.kind == "CreateStmt":
+                names.add(node["relation"]["relname"])
+            elif node.get("removeType") == "OBJECT_TABLE":
+                names -= {strings(table["List"]["items"])[-1] for table in node["objects"]}
+            elif node.get("renameType") == "OBJECT_TABLE":
+                names = names - {node["relation"]["relname"]} | {node["newname"]}
+        return names
 
     @property
     def digest(self) -> str:

@@ -59,8 +59,7 @@ def beside_shards(release: Release) -> Release:
 
 class _Rewriter:
     def __init__(self, release: Release) -> None:
-        statements = [s for migration in release.migrations for s in migration.statements]
-        self.tables = {s.node["relation"]["relname"] for s in statements if s.kind == "CreateStmt"}
+        self.tables = release.tables
         self.forwarded = {
             code.name
             for code in release.code

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import psycopg
 from psycopg.rows import tuple_row
 
+from pywi import NotInstalled
 from pywi.deploy.names import rename
 
 
@@ -56,6 +57,18 @@ def installed_schemas(connection: psycopg.Connection[Any]) -> list[str]:
     return [name for (name,) in connection.execute(sql)]
 
 
+def require_installed(connection: psycopg.Connection[Any], schema: str) -> Installed:
+    if installed := read_installed(connection, schema):
+        return installed
+    raise NotInstalled(schema)
+
+
+def is_extension(connection: psycopg.Connection[Any], schema: str) -> bool:
+    sql = """SELECT FROM pg_extension e JOIN pg_namespace n ON n.oid = e.extnamespace
+             WHERE e.extname = 'pywi' AND n.nspname = %s"""
+    return connection.execute(sql, [schema]).rowcount > 0
+
+
 def read_installed(connection: psycopg.Connection[Any], schema: str) -> Installed | None:
     if schema not in installed_schemas(connection):
         return None
@@ -71,9 +84,6 @@ def read_installed(connection: psycopg.Connection[Any], schema: str) -> Installe
     invalid = rows("""
         SELECT c.relname FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
         WHERE c.relnamespace = 'wi'::regnamespace AND NOT i.indisvalid ORDER BY 1""")
-    member = rows("""
-        SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass
-            AND objid = 'wi.schema_versions'::regclass AND deptype = 'e'""")
     return Installed(
         schema=schema,
         version=version,
@@ -84,5 +94,5 @@ def read_installed(connection: psycopg.Connection[Any], schema: str) -> Installe
         catalog=rows("SELECT wi._catalog()")[0][0],
         invalid_indexes=[name for (name,) in invalid],
         same_server=major == connection.info.server_version // 10000,
-        is_extension=bool(member),
+        is_extension=is_extension(connection, schema),
     )

@@ -38,8 +38,11 @@ $$"""
 
 def fresh_install(plan: Plan) -> list[Step]:
     """Everything, for one transaction."""
-    claim = plan.step(_CLAIM_SCHEMA.format(name=quote(f'"{plan.schema}"')), "the schema")
-    return framed(plan, [check_server(), claim, *contents(plan)])
+    return framed(plan, [check_server(), claim_schema(plan), *contents(plan)])
+
+
+def claim_schema(plan: Plan) -> Step:
+    return plan.step(_CLAIM_SCHEMA.format(name=quote(f'"{plan.schema}"')), "the schema")
 
 
 def check_server() -> Step:

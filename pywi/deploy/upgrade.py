@@ -32,9 +32,13 @@ def contents(plan: Plan, changes: Changes, patience: float) -> Iterator[Step]:
     # No further lock is waited for. Zero would mean no limit.
     yield Step("SET LOCAL lock_timeout = '5ms'", "the upgrade's locks")
 
-    if triggers := [key for key in changes.obsolete if key.startswith("trigger ")]:
-        sql = "SELECT wi._set_aside(classid, objid) FROM wi._code() WHERE {}::jsonb ? object"
-        yield plan.step(sql.format(json_literal(triggers)), "obsolete triggers")
+    is_extension = changes.installed.is_extension
+    for key in changes.obsolete:
+        if key.startswith("trigger ") or is_extension:
+            sql = (
+                f"SELECT wi._set_aside(classid, objid) FROM wi._code() WHERE object = {quote(key)}"
+            )
+            yield plan.step(sql, "obsolete code")
     for migration in changes.migrations:
         for statement in migration.statements:
             yield from _make_way(plan, changes, statement)
@@ -44,7 +48,8 @@ def contents(plan: Plan, changes: Changes, patience: float) -> Iterator[Step]:
             yield plan.step(sql, statement.origin)
     yield from _code(plan, changes)
     yield from steps.seeds(plan)
-    yield plan.step("SELECT wi._end_upgrade()", "users' grants and views")
+    if not is_extension:  # There, a trigger does this at commit.
+        yield plan.step("SELECT wi._end_upgrade()", "users' grants and views")
     yield steps.revoke_public(plan)
     yield steps.record_objects(plan, "wi._recall('catalog')", changes.code)
     if changes.migrations:
