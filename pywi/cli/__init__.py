@@ -16,6 +16,8 @@ COMMANDS = {
     "usage": "Show daily, weekly and monthly active users.",
     "status": "Report on an install's health.",
     "uninstall": "Remove an install and all its data.",
+    "maintain": "Do the background work, once or for good.",
+    "verify": "Check every derived value, and mend it if asked.",
     "psql": "Open psql on the database.",
     "server": "Start, stop or locate the embedded PostgreSQL.",
 }

@@ -5,6 +5,9 @@ ALTER TABLE wi.stale_namespaces
     -- The lowest number that this pass skipped because a writer held the item.
     ADD skipped_iid bigint;
 
+-- The actor of a change that also raised the revision. Any other change was made by plain SQL.
+ALTER TABLE wi.namespaces ADD updated_by_id bigint;
+
 CREATE TABLE wi.former_paths (
     -- A full path can be longer than a B-tree entry.
     path_hash bytea PRIMARY KEY,

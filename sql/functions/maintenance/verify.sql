@@ -2,6 +2,7 @@ CREATE FUNCTION wi.verify() RETURNS SETOF wi.violation
 LANGUAGE plpgsql STABLE SET enable_seqscan = on AS $$
 BEGIN
     RETURN QUERY SELECT * FROM wi._verify_namespaces();
+    RETURN QUERY SELECT * FROM wi._verify_moves();
     RETURN QUERY SELECT * FROM wi._verify_items();
     RETURN QUERY SELECT * FROM wi._verify_descriptions();
     RETURN QUERY SELECT * FROM wi._verify_counts();

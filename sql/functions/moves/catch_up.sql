@@ -5,17 +5,18 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
 $$;
 
 -- Locks the namespace's next items that are behind, at most `budget` of them, and moves its place
--- past them; with the last ones, takes it off the list. The caller must rewrite them.
--- NULL if another session has the namespace.
+-- past them; after the last ones, takes it off the list. The caller must rewrite them. Returns NULL
+-- if it got nowhere: nothing is left, or other sessions hold what is.
 CREATE FUNCTION wi._claim_items_behind(namespace_id bigint, budget integer) RETURNS bigint[]
 LANGUAGE plpgsql AS $$
 #variable_conflict use_variable
 DECLARE
     v_namespace wi.namespaces;
     v_place wi.stale_namespaces;
+    v_last_iid bigint;
     v_wanted bigint[];
     v_ids bigint[];
-    v_last_iid bigint;
+    v_stuck boolean;
 BEGIN
     SELECT n.* INTO v_namespace FROM wi.namespaces n WHERE n.id = namespace_id
     FOR KEY SHARE SKIP LOCKED;
@@ -26,25 +27,33 @@ BEGIN
         RETURN NULL;
     END IF;
 
-    SELECT coalesce(array_agg(next.id), '{}'), max(next.iid) INTO v_wanted, v_last_iid
+    -- After a move back few items are behind, so the look ahead has a bound of its own.
+    v_last_iid := v_place.next_iid + 999;
+    SELECT coalesce(array_agg(behind.id), '{}'),
+        CASE WHEN count(*) = budget THEN max(behind.iid) ELSE v_last_iid END
+    INTO v_wanted, v_last_iid
     FROM (
         SELECT i.id, i.iid FROM wi.work_items i
-        WHERE i.namespace_id = namespace_id AND i.iid >= v_place.next_iid
+        WHERE i.namespace_id = namespace_id AND i.iid BETWEEN v_place.next_iid AND v_last_iid
             AND wi._is_behind(i, v_namespace)
         ORDER BY i.iid
         LIMIT budget
-    ) next;
+    ) behind;
+    -- An item that has left the namespace since then is not ours to rewrite. (The sum keeps the
+    -- plan on the primary key.)
     v_ids := ARRAY(
-        SELECT i.id FROM wi.work_items i WHERE i.id = ANY (v_wanted) AND i.namespace_id = namespace_id
+        SELECT i.id FROM wi.work_items i
+        WHERE i.id = ANY (v_wanted) AND i.namespace_id + 0 = namespace_id
         FOR NO KEY UPDATE SKIP LOCKED);
     IF cardinality(v_ids) < cardinality(v_wanted) THEN
         SELECT least(v_place.skipped_iid, min(i.iid)) INTO v_place.skipped_iid FROM wi.work_items i
-        WHERE i.id = ANY (v_wanted) AND i.id <> ALL (v_ids) AND i.namespace_id = namespace_id;
+        WHERE i.id = ANY (v_wanted) AND i.id <> ALL (v_ids) AND i.namespace_id + 0 = namespace_id;
     END IF;
+    v_stuck := v_ids = '{}' AND v_place.skipped_iid IS NOT NULL;
 
-    IF cardinality(v_wanted) = budget THEN
-        v_place.next_iid := v_last_iid + 1;
-    ELSE
+    SELECT min(i.iid) INTO v_place.next_iid FROM wi.work_items i
+    WHERE i.namespace_id = namespace_id AND i.iid > v_last_iid;
+    IF v_place.next_iid IS NULL THEN
         v_place.next_iid := v_place.skipped_iid;
         v_place.skipped_iid := NULL;
     END IF;
@@ -55,59 +64,82 @@ BEGIN
         SET next_iid = v_place.next_iid, skipped_iid = v_place.skipped_iid
         WHERE s.namespace_id = namespace_id AND s.stored_root_id = v_place.stored_root_id;
     END IF;
-    RETURN v_ids;
-END
-$$;
-
--- Rewrites up to `budget` items of the namespaces, and returns how many. It never waits for a lock.
-CREATE FUNCTION wi._catch_up_namespaces(namespace_ids bigint[], budget integer) RETURNS integer
-LANGUAGE plpgsql AS $$
-DECLARE
-    v_namespace_id bigint;
-    v_ids bigint[] := '{}'::bigint[];
-BEGIN
-    FOR v_namespace_id IN
-        SELECT s.namespace_id FROM wi.stale_namespaces s
-        WHERE s.namespace_id = ANY (namespace_ids) AND s.stored_root_id = s.root_id
-    LOOP
-        v_ids := v_ids || wi._claim_items_behind(v_namespace_id, budget - cardinality(v_ids));
-        EXIT WHEN cardinality(v_ids) = budget;
-    END LOOP;
-    PERFORM wi._refresh_paths(v_ids);
-    RETURN cardinality(v_ids);
+    RETURN CASE WHEN NOT v_stuck THEN v_ids END;
 END
 $$;
 
 -- The items' trigger fills in the namespace's path, and descriptions and counts follow from that.
 CREATE FUNCTION wi._refresh_paths(ids bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$
+DECLARE
+    v_stored_root_ids bigint[] := ARRAY(
+        SELECT DISTINCT i.root_namespace_id FROM wi.work_items i WHERE i.id = ANY (ids));
 BEGIN
-    IF ids <> '{}' THEN
-        UPDATE wi.work_items i SET traversal_key = NULL WHERE i.id = ANY (ids);
-    END IF;
+    UPDATE wi.work_items i SET traversal_key = NULL WHERE i.id = ANY (ids);
+    PERFORM wi._drop_empty_counts(v_stored_root_ids);
 END
 $$;
 
--- One batch for wi.maintain. What only another session can finish does not count as more to do, so
--- a loop over this ends instead of spinning while someone holds an item.
-CREATE FUNCTION wi._catch_up() RETURNS boolean
+-- Rewrites one batch of the namespaces' items, and says whether it got anywhere. It never waits for
+-- a lock, so it cannot deadlock, and a writer waits for it one batch at most.
+CREATE FUNCTION wi._catch_up(namespace_ids bigint[]) RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
-    v_budget integer := 250;
+    v_batch constant integer := 250;
+    v_budget integer := v_batch;
     v_namespace_id bigint;
     v_claimed bigint[];
     v_ids bigint[] := '{}'::bigint[];
 BEGIN
-    FOR v_namespace_id IN
-        SELECT s.namespace_id FROM wi.stale_namespaces s WHERE s.stored_root_id = s.root_id
-        ORDER BY s.namespace_id
-    LOOP
-        v_claimed := wi._claim_items_behind(v_namespace_id, v_budget);
-        v_ids := v_ids || v_claimed;
-        v_budget := v_budget - coalesce(cardinality(v_claimed), 0);
-        EXIT WHEN v_budget = 0;
+    <<batch>>
+    FOREACH v_namespace_id IN ARRAY namespace_ids LOOP
+        LOOP
+            v_claimed := wi._claim_items_behind(v_namespace_id, v_budget);
+            EXIT WHEN v_claimed IS NULL;
+            v_ids := v_ids || v_claimed;
+            v_budget := v_budget - greatest(cardinality(v_claimed), 5);
+            EXIT batch WHEN v_budget <= 0;
+            -- A second pass would find the items that are claimed, but not yet rewritten.
+            EXIT WHEN v_claimed <> '{}';
+        END LOOP;
     END LOOP;
-    PERFORM wi._refresh_paths(v_ids);
-    RETURN v_ids <> '{}' AND EXISTS (SELECT FROM wi.stale_namespaces);
+    IF v_ids <> '{}' THEN
+        PERFORM wi._refresh_paths(v_ids);
+    END IF;
+    RETURN v_budget < v_batch;
+END
+$$;
+
+-- The step of wi.maintain. What only another session can finish does not count as more to do, so a
+-- loop over this ends instead of spinning while someone holds an item.
+CREATE FUNCTION wi._catch_up_next() RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_ids bigint[] := ARRAY(
+        SELECT s.namespace_id FROM wi.stale_namespaces s WHERE s.stored_root_id = s.root_id
+        ORDER BY s.moved_at, s.namespace_id);
+BEGIN
+    IF NOT wi._catch_up(v_ids) THEN
+        RETURN false;
+    END IF;
+    RETURN EXISTS (SELECT FROM wi.stale_namespaces);
+END
+$$;
+
+-- A small move is never left behind.
+CREATE FUNCTION wi._catch_up_if_small(namespace_ids bigint[]) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_ids bigint[] := ARRAY(
+        SELECT DISTINCT s.namespace_id FROM wi.stale_namespaces s
+        WHERE s.namespace_id = ANY (namespace_ids));
+BEGIN
+    IF NOT EXISTS (
+        SELECT FROM unnest(v_ids) stale (id), LATERAL (
+            SELECT FROM wi.work_items i WHERE i.namespace_id = stale.id LIMIT 101) first_items
+        OFFSET 100)
+    THEN
+        WHILE wi._catch_up(v_ids) LOOP END LOOP;
+    END IF;
 END
 $$;

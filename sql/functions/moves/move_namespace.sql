@@ -21,7 +21,7 @@ BEGIN
         DO UPDATE SET role = excluded.role, expires_at = excluded.expires_at;
     END IF;
     v_namespace.parent_id := parent_id;
-    PERFORM wi._save_namespace(v_namespace);
+    PERFORM wi._save_namespace(actor, v_namespace);
 END
 $$;
 

@@ -50,9 +50,15 @@ BEGIN
 END
 $$;
 
--- Follows a change of parent, slug or visibility down the tree, whoever wrote it. The rows are as
--- they were before; the table has the new values, and still the old paths.
-CREATE FUNCTION wi._reshape(old_rows wi.namespaces[]) RETURNS void
+CREATE FUNCTION wi._reshapes(was wi.namespaces, now_is wi.namespaces) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT (now_is.parent_id, now_is.slug, now_is.visibility, now_is.items_members_only)
+        IS DISTINCT FROM (was.parent_id, was.slug, was.visibility, was.items_members_only)
+$$;
+
+-- Follows a change of place, path or access down the tree, whoever wrote it. The rows are as they
+-- were before; the table has the new values, and still the old paths.
+CREATE FUNCTION wi._reshape(actor bigint, old_rows wi.namespaces[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     v_changed_ids bigint[] := ARRAY(SELECT o.id FROM unnest(old_rows) o);
@@ -63,6 +69,7 @@ DECLARE
     v_reached bigint[];
     v_old wi.namespaces;
     v_new wi.namespaces;
+    v_moved boolean := false;
 BEGIN
     FOREACH v_old IN ARRAY old_rows LOOP
         CONTINUE WHEN v_old.id = ANY (v_ids);
@@ -84,14 +91,24 @@ BEGIN
     FOREACH v_old IN ARRAY old_rows LOOP
         SELECT n.* INTO v_new FROM wi.namespaces n WHERE n.id = v_old.id;
         IF v_new.parent_id IS DISTINCT FROM v_old.parent_id THEN
-            PERFORM wi._follow_move(v_old, v_new);
+            PERFORM wi._follow_move(actor, v_old, v_new);
+            v_moved := true;
+        ELSIF (v_new.visibility, v_new.items_members_only)
+            <> (v_old.visibility, v_old.items_members_only)
+        THEN
+            PERFORM wi._record_resync(actor, v_new.id, 'visibility', v_old);
+        ELSE
+            PERFORM wi._record_resync(actor, v_new.id, 'renamed', v_old);
         END IF;
     END LOOP;
+    IF v_moved THEN
+        PERFORM wi._catch_up_if_small(v_reached);
+    END IF;
 END
 $$;
 
--- Sets a namespace's own columns. The caller holds its subtree if its place or visibility changes.
-CREATE FUNCTION wi._save_namespace(namespace wi.namespaces) RETURNS void
+-- Sets a namespace's own columns. The caller holds its subtree if the change reshapes it.
+CREATE FUNCTION wi._save_namespace(actor bigint, namespace wi.namespaces) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     v_constraint text;
@@ -99,7 +116,8 @@ BEGIN
     UPDATE wi.namespaces n
     SET parent_id = namespace.parent_id, slug = namespace.slug, name = namespace.name,
         description = namespace.description, visibility = namespace.visibility,
-        items_members_only = namespace.items_members_only
+        items_members_only = namespace.items_members_only,
+        revision = n.revision + 1, updated_by_id = actor
     WHERE n.id = namespace.id;
 -- Roots have no parent to queue on, so only the index can tell that a path is taken.
 EXCEPTION WHEN unique_violation THEN
