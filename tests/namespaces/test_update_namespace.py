@@ -12,7 +12,7 @@ def test_a_maintainer_edits_the_name_and_description(wi, org):
 
 
 @pytest.mark.parametrize(
-    "actor, fields",
+    ("actor", "fields"),
     [
         ("developer", {"name": "Mine"}),
         ("maintainer", {"path": "mine"}),
@@ -35,7 +35,7 @@ def test_a_rename_changes_the_paths_below_and_leaves_no_item_behind(wi, org, pat
 
 
 @pytest.mark.parametrize(
-    "fields, error",
+    ("fields", "error"),
     [
         ({"path": "WEB"}, errors.AlreadyExists),
         ({"path": "acme/api"}, errors.InvalidArgument),

@@ -1,6 +1,6 @@
--- PostgreSQL lets a shared row lock overtake a waiting exclusive one, so writers that always overlap
--- would starve a move for good. They pass this advisory lock first, whose queue is fair. It guards
--- no invariant.
+-- PostgreSQL lets a shared row lock overtake a waiting exclusive one, so writers that always
+-- overlap would starve a move for good. They pass this advisory lock first, whose queue is fair. It
+-- guards no invariant.
 CREATE FUNCTION wi._turnstile(namespace_id bigint) RETURNS bigint
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT ('wi.namespaces'::regclass::oid::bigint << 32) # namespace_id
@@ -116,7 +116,7 @@ END
 $$;
 
 -- Above READ COMMITTED, fails with 40001 if an item arrived in the namespaces, or changed there,
--- after the snapshot. The caller holds the namespaces, so its snapshot then shows all of their items.
+-- after the snapshot. The caller holds the namespaces, so its snapshot then shows all their items.
 CREATE FUNCTION wi._require_current_items(namespace_ids bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN

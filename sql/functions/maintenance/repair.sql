@@ -59,8 +59,8 @@ $$;
 CREATE FUNCTION wi._repair_items(violations wi.violation[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-    v_ids bigint[] := wi._subjects(violations,
-        '{item_path, item_closed_at, item_label_keys, item_labels, description_row, search_vector}');
+    v_ids bigint[] := wi._subjects(violations, '{item_path, item_closed_at, item_label_keys,
+        item_labels, description_row, search_vector}');
     v_batch bigint[];
     v_used record;
 BEGIN
@@ -121,4 +121,4 @@ $$;
 COMMENT ON FUNCTION wi.repair IS
     'Mends every derived value that verify finds wrong, from the parent pointers and base data, '
     'and returns what it mended. Broken base data, such as a cycle, is left for verify to show. '
-    'It adds no history. Only for the system actor, at READ COMMITTED.';
+    'Only for the system actor, at READ COMMITTED.';

@@ -43,7 +43,8 @@ DECLARE
 BEGIN
     -- The checks read every item, and can find nothing while both roots keep the built-in rules.
     IF EXISTS (
-        SELECT FROM wi.work_item_related_link_restrictions r WHERE r.root_namespace_id = ANY (v_roots))
+        SELECT FROM wi.work_item_related_link_restrictions r
+        WHERE r.root_namespace_id = ANY (v_roots))
     THEN
         PERFORM wi._require_allowed_links(actor, wi._links_under(now_is.id));
     END IF;

@@ -13,7 +13,7 @@ BEGIN
     JOIN wi.namespaces n ON n.id = given.namespace_id
     CROSS JOIN LATERAL (VALUES (given.root_id), (n.root_id)) stored (root_id)
     WHERE (SELECT min(i.iid) FROM wi.work_items i WHERE i.namespace_id = n.id) IS NOT NULL
-        OR (SELECT min(s.root_id) FROM wi.stale_namespaces s WHERE s.namespace_id = n.id) IS NOT NULL
+        OR (SELECT count(*) FROM wi.stale_namespaces s WHERE s.namespace_id = n.id) > 0
     ON CONFLICT DO NOTHING;
 END
 $$;
@@ -44,7 +44,8 @@ BEGIN
 
     INSERT INTO wi.former_paths (path_hash, namespace_id, path)
     SELECT DISTINCT ON (1) wi._path_hash(o.path), o.id, o.path FROM unnest(old_rows) o
-    ON CONFLICT (path_hash) DO UPDATE SET namespace_id = excluded.namespace_id, path = excluded.path;
+    ON CONFLICT (path_hash)
+    DO UPDATE SET namespace_id = excluded.namespace_id, path = excluded.path;
 
     IF v_moved_ids IS NOT NULL THEN
         PERFORM wi._require_current_items(v_moved_ids);

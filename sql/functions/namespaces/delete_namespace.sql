@@ -22,7 +22,8 @@ DECLARE
     v_item_ids bigint[];
     v_batch bigint[];
     v_stored_root_ids bigint[] := ARRAY(
-        SELECT DISTINCT s.stored_root_id FROM wi.stale_namespaces s WHERE s.namespace_id = ANY (ids));
+        SELECT DISTINCT s.stored_root_id FROM wi.stale_namespaces s
+        WHERE s.namespace_id = ANY (ids));
 BEGIN
     PERFORM wi._require_current_items(ids);
     PERFORM wi._lock_shared_trees(ids);

@@ -35,7 +35,9 @@ CREATE FUNCTION wi._traversal_key(traversal_ids bigint[]) RETURNS text
 LANGUAGE sql STABLE PARALLEL SAFE AS $$ SELECT array_to_string(traversal_ids, '/') || '/' $$;
 
 CREATE FUNCTION wi._path_hash(path text) RETURNS bytea
-LANGUAGE sql STABLE PARALLEL SAFE AS $$ SELECT sha256(convert_to(lower(path COLLATE "C"), 'UTF8')) $$;
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT sha256(convert_to(lower(path COLLATE "C"), 'UTF8'))
+$$;
 
 CREATE FUNCTION wi._path_taken(path text) RETURNS void
 LANGUAGE plpgsql STABLE AS $$

@@ -26,7 +26,8 @@ DECLARE
     v_paths text[];
 BEGIN
     WITH RECURSIVE placed AS (
-        SELECT n.id, parent.traversal_ids || n.id AS ids, concat_ws('/', parent.path, n.slug) AS path
+        SELECT n.id, parent.traversal_ids || n.id AS ids,
+            concat_ws('/', parent.path, n.slug) AS path
         FROM wi.namespaces n LEFT JOIN wi.namespaces parent ON parent.id = n.parent_id
         WHERE n.id = ANY (top_ids)
         UNION ALL

@@ -48,5 +48,5 @@ $$;
 COMMENT ON FUNCTION wi.update_namespace IS
     'Changes a namespace''s name or description, which needs maintainer, or its visibility, '
     'items_members_only or path, which need owner. path is the new last segment, alone or in a '
-    'full path; the old paths keep resolving. An absent field stays, and null restores the default. '
-    'A visibility wider than the parent''s, or narrower than a child''s, is refused.';
+    'full path; the old paths keep resolving. An absent field stays, and null restores the '
+    'default. A visibility wider than the parent''s, or narrower than a child''s, is refused.';

@@ -1,0 +1,100 @@
+import json
+
+import psycopg
+import pytest
+
+from pywi import errors
+from pywi.deploy.names import rename
+from tests.support.moves import catch_up, fill, lagging
+
+STATE = [
+    "SELECT id, root_id, path, traversal_ids, traversal_key FROM wi.namespaces ORDER BY id",
+    "SELECT * FROM wi.work_items ORDER BY id",
+    "SELECT * FROM wi.work_item_descriptions ORDER BY work_item_id",
+    "SELECT * FROM wi.namespace_counters ORDER BY namespace_id",
+    "SELECT count(*) FROM wi.work_item_events WHERE NOT data ? 'closed_at'",
+]
+DAMAGE = {
+    "namespace_path": "UPDATE wi.namespaces SET path = 'x' || id, traversal_key = id || '/x/',"
+    " traversal_ids = ARRAY[id], root_id = id",
+    "number_counter": "DELETE FROM wi.namespace_counters",
+    "item_path": "UPDATE wi.work_items SET traversal_ids = '{}', root_namespace_id = 99",
+    "item_label_keys": "UPDATE wi.work_items SET label_keys = '{}'",
+    "item_labels": "DELETE FROM wi.labels",
+    "item_closed_at": "UPDATE wi.work_items SET closed_at = NULL",
+    "search_vector": "UPDATE wi.work_item_descriptions SET search_vector = '', title = 'x'",
+    "description_row": "UPDATE wi.work_item_descriptions SET root_namespace_id = 98",
+    "root_counts": "UPDATE wi.work_item_counts SET total = total + 2",
+}
+
+
+def damage(wi, statement):
+    """Writes with the triggers off, as a careless restore or a replication fix would."""
+    with psycopg.connect(wi.admin_dsn, autocommit=True) as superuser:
+        superuser.execute("SET session_replication_role = replica")
+        superuser.execute(rename(statement, wi.schema))
+
+
+@pytest.fixture
+def items(wi, org):
+    return fill(wi, org.api, 3, description="Some text", labels=["Bug"], state="closed")
+
+
+@pytest.mark.parametrize("invariant", [*DAMAGE, "all"])
+def test_repair_restores_exactly_what_was_there(wi, org, items, invariant):
+    before = [wi.sql(query) for query in STATE]
+    broken = list(DAMAGE) if invariant == "all" else [invariant]
+    for name in broken:
+        damage(wi, DAMAGE[name])
+    found = wi.verify()
+    assert {violation.invariant for violation in found} >= set(broken) - {"search_vector"}
+    assert set(wi.repair(org.system)) == set(found) != set()
+    catch_up(wi)
+    assert [wi.sql(query) for query in STATE] == before
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "DELETE FROM wi.stale_namespaces",
+        "DELETE FROM wi.stale_namespaces WHERE stored_root_id = root_id",
+        "UPDATE wi.stale_namespaces SET next_iid = 50",
+    ],
+)
+def test_repair_finds_items_that_catch_up_has_lost_track_of(wi, org, statement):
+    fill(wi, org.api)
+    wi.move_namespace(org.owner, org.platform, None)
+    wi.sql(statement)
+    assert wi.repair(org.system) != []
+    catch_up(wi)
+    assert lagging(wi) == []
+
+
+@pytest.mark.breaks_invariants
+def test_repair_leaves_a_second_text_and_broken_base_data_alone(wi, org, items, cli):
+    damage(wi, "UPDATE wi.namespaces SET visibility = 'public' WHERE slug = 'web'")
+    wi.sql(
+        "INSERT INTO wi.work_item_descriptions"
+        " (work_item_id, root_namespace_id, title, description)"
+        " VALUES (%s, 99, 'x', 'Other text'), (%s, 99, 'x', NULL)",
+        items[:2],
+    )
+    result = cli("verify", "--repair", "--json")
+    report = json.loads(result.stdout)
+    assert result.exit_code == 1
+    assert [v["subject_id"] for v in report["mended"]] == [items[1]]
+    assert [v["subject_id"] for v in report["broken"]] == [org.web, items[0]]
+
+
+def test_only_the_system_actor_repairs(wi, org):
+    with pytest.raises(errors.Forbidden):
+        wi.repair(org.owner)
+
+
+def test_the_command_fails_until_it_has_repaired(wi, org, items, cli):
+    damage(wi, DAMAGE["root_counts"])
+    result = cli("verify")
+    assert (result.exit_code, "off by 2" in result.stdout) == (1, True)
+    assert "Mended: 1" in cli("verify", "--repair").stdout
+    result = cli("verify")
+    assert (result.exit_code, result.stdout) == (0, "Every invariant holds.\n")

@@ -1,0 +1,49 @@
+import pytest
+
+from tests.support.moves import fill
+
+SPRING = {"start_date": "2026-03-01", "due_date": "2026-05-31"}
+
+
+def defined_on(wi, namespace):
+    return wi.sql(
+        "SELECT title, color AS detail FROM wi.labels WHERE namespace_id = %(id)s UNION ALL"
+        " SELECT title, due_date::text FROM wi.timeboxes WHERE namespace_id = %(id)s ORDER BY 1",
+        {"id": namespace},
+    )
+
+
+@pytest.fixture
+def defined(wi, org):
+    wi.create_label(org.owner, org.acme, "Bug", {"color": "#f00"})
+    wi.create_milestone(org.owner, org.acme, "v1", SPRING)
+    wi.create_iteration(org.owner, org.acme, "Week 1", SPRING)
+
+
+def test_items_keep_and_can_reuse_what_they_inherited_in_the_old_root(wi, org, globex, defined):
+    fields = {"labels": ["Bug"], "milestone": "v1", "iteration": "Week 1"}
+    old = fill(wi, org.api, **fields)[0]
+    wi.move_namespace(org.owner, org.platform, globex)
+    new = wi.create_item(org.owner, org.web, "issue", "New", {**fields, "labels": ["BUG"]})
+    for item in (old, new):
+        assert wi.get_item(org.owner, item).items() >= fields.items()
+    assert defined_on(wi, org.platform) == [
+        ("Bug", "#f00"),
+        ("Week 1", "2026-05-31"),
+        ("v1", "2026-05-31"),
+    ]
+    assert defined_on(wi, globex) == []
+
+
+def test_a_move_within_a_root_copies_only_what_is_lost_and_the_nearest_of_it(wi, org, defined):
+    wi.create_label(org.owner, org.platform, "bug", {"color": "#0f0"})
+    wi.move_namespace(org.owner, org.api, org.acme)
+    assert defined_on(wi, org.api) == [("bug", "#0f0")]
+
+
+def test_what_the_new_root_defines_alike_is_used_and_what_differs_is_kept(wi, org, globex, defined):
+    wi.create_label(org.owner, globex, "Bug", {"color": "#00f"})
+    wi.create_iteration(org.owner, globex, "Week 1", SPRING)
+    wi.create_milestone(org.owner, globex, "v1", {"due_date": "2030-01-01"})
+    wi.move_namespace(org.owner, org.platform, globex)
+    assert defined_on(wi, org.platform) == [("v1", "2026-05-31")]
