@@ -29,9 +29,8 @@ def command(database: Database, watch: bool, interval: float) -> None:
         _watch(database, interval)
         return
     with database.client() as wi:
-        behind = _drain(wi)
-    held = f"{behind:,} moved items are left, which other sessions hold."
-    click.echo(held if behind else "Nothing is left to do.")
+        left = _listed(_drain(wi))
+    click.echo(f"New, or held by other sessions: {left}." if left else "Nothing is left to do.")
 
 
 def _watch(database: Database, interval: float) -> None:
@@ -50,24 +49,26 @@ def _watch(database: Database, interval: float) -> None:
             time.sleep(interval)
 
 
-def _drain(wi: Client) -> int:
-    """Calls maintain until it has no more to do, and returns how many items are still behind."""
+def _drain(wi: Client) -> dict[str, int]:
+    """Calls maintain until it has no more to do, and returns the work that is left all the same."""
     # The server's default may be stricter, and would only add serialization failures.
     wi.connection.execute("SET default_transaction_isolation = 'read committed'")
-    at_first = _report(wi)
+    at_first = _backlog(wi)
     reported = time.monotonic()
     while wi.maintain():
         if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
-            _report(wi)
+            click.echo(f"To go: {_listed(_backlog(wi)) or 'tidying up'}.", err=True)
             reported = time.monotonic()
-    behind: int = wi.items_behind()
-    if behind < at_first:
-        click.echo(f"Caught up {at_first - behind:,} moved items.")
-    return behind
+    left = _backlog(wi)
+    done = {work: amount - left.get(work, 0) for work, amount in at_first.items()}
+    if summary := _listed(done):
+        click.echo(f"Done: {summary}.")
+    return left
 
 
-def _report(wi: Client) -> int:
-    behind: int = wi.items_behind()
-    if behind:
-        click.echo(f"{behind:,} moved items to go.", err=True)
-    return behind
+def _backlog(wi: Client) -> dict[str, int]:
+    return {row.work: row.amount for row in wi.backlog()}
+
+
+def _listed(amounts: dict[str, int]) -> str:
+    return ", ".join(f"{work} {amount:,}" for work, amount in amounts.items() if amount > 0)

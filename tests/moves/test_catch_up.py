@@ -31,7 +31,7 @@ def test_maintain_catches_up_in_batches_and_touches_neither_times_nor_history(wi
     before = [wi.sql(query) for query in state]
 
     assert wi.maintain() is True
-    assert wi.items_behind() == len(lagging(wi)) == 80
+    assert sum(backlog(wi).values()) == len(lagging(wi)) == 80
     catch_up(wi)
     assert (lagging(wi), backlog(wi)) == ([], {})
     assert [wi.sql(query) for query in state] == before
@@ -114,5 +114,5 @@ def test_the_command_drains_the_backlog_and_says_so(wi, org, globex, cli):
     fill(wi, org.api, 300)
     wi.move_namespace(org.owner, org.platform, globex)
     result = cli("maintain")
-    assert result.stdout == "Caught up 300 moved items.\nNothing is left to do.\n"
+    assert result.stdout == "Done: moved namespaces 1, moved items 300.\nNothing is left to do.\n"
     assert lagging(wi) == []

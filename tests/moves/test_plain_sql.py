@@ -14,7 +14,7 @@ def test_a_plain_update_of_the_parent_is_a_move(wi, org, globex, connect, isolat
     dba.commit()
     assert wi.item_id(org.owner, "acme/platform/api#1") == items[0]
     assert wi.item_id(org.owner, "globex/platform/api#1") == items[0]
-    assert wi.items_behind() == len(items)
+    assert wi.value("SELECT items_behind FROM wi.move_backlog") == len(items)
 
 
 def test_one_statement_can_turn_a_tree_upside_down(wi, org):

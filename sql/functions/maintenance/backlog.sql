@@ -1,7 +1,10 @@
 CREATE FUNCTION wi.backlog() RETURNS TABLE (work text, amount bigint, oldest timestamptz)
 LANGUAGE plpgsql STABLE SET enable_seqscan = on AS $$
 BEGIN
-    RETURN QUERY SELECT 'moved namespaces', count(*), min(s.moved_at) FROM wi.stale_namespaces s;
+    RETURN QUERY
+    SELECT unnest('{moved namespaces, moved items}'::text[]),
+        unnest(ARRAY[count(*), coalesce(sum(b.items_behind), 0)::bigint]), min(b.moved_at)
+    FROM wi.move_backlog b;
 END
 $$;
 
