@@ -13,7 +13,7 @@ CREATE TABLE wi.work_item_events (
     -- For reporters only.
     internal boolean NOT NULL DEFAULT false,
     occurred_at timestamptz NOT NULL,
-    -- Where the item then was. For a resync, the root whose feeds it concerns, or 0 for all.
+    -- Where the item then was. For a resync, minus the root whose feeds it concerns, or 0 for all.
     namespace_id bigint NOT NULL,
     -- NULL for a resync.
     work_item_id bigint,
@@ -32,12 +32,13 @@ CREATE TABLE wi.work_item_events (
 
 CREATE INDEX work_item_events_item ON wi.work_item_events (work_item_id, version);
 CREATE INDEX work_item_events_namespace ON wi.work_item_events (namespace_id, epoch, place, id);
--- Ordinary events are in none of these.
+-- Ordinary events are in neither of these.
 CREATE INDEX work_item_events_raised ON wi.work_item_events (xid, place) WHERE place <> xid;
 CREATE INDEX work_item_events_resyncs ON wi.work_item_events (epoch, place, id)
     WHERE work_item_id IS NULL;
-CREATE INDEX work_item_events_root_resyncs ON wi.work_item_events (namespace_id, epoch, place, id)
-    WHERE work_item_id IS NULL;
+
+-- The namespaces whose feeds a reader has without being a member.
+CREATE INDEX namespaces_visible ON wi.namespaces (traversal_key) WHERE visibility <> 'private';
 
 COMMENT ON TABLE wi.work_item_events IS
     'Who changed what, from and to. Read it through item_history and changes.';
@@ -50,11 +51,12 @@ CREATE TABLE wi.history_settings (
 COMMENT ON TABLE wi.history_settings IS 'How long events are kept. Without a row, for good.';
 
 CREATE TABLE wi.history_horizons (
-    namespace_id bigint PRIMARY KEY,
+    namespace_id bigint NOT NULL,
     epoch bigint NOT NULL,
     place bigint NOT NULL,
     id bigint NOT NULL,
-    occurred_at timestamptz NOT NULL
+    occurred_at timestamptz NOT NULL,
+    PRIMARY KEY (namespace_id, epoch)
 );
 
 CREATE INDEX history_horizons_order ON wi.history_horizons (epoch, place, id);

@@ -6,13 +6,17 @@ BEGIN
 END
 $$;
 
+-- Shifted to fit the 18 digits of a cursor's parts.
+CREATE FUNCTION wi._epoch_of(log_table oid) RETURNS bigint
+LANGUAGE sql IMMUTABLE AS $$ SELECT hashint8extended(wi._cluster_id(), log_table::bigint) >> 16 $$;
+
 -- Gives an event its place in the feed and in its item's history.
 CREATE FUNCTION wi._event_inserting() RETURNS trigger
 LANGUAGE plpgsql AS $$
 DECLARE
     v_last wi.work_item_events;
 BEGIN
-    NEW.epoch := hashint8extended(wi._cluster_id(), TG_RELID::bigint);
+    NEW.epoch := wi._epoch_of(TG_RELID);
     NEW.xid := pg_current_xact_id()::text::bigint;
     NEW.place := NEW.xid;
     NEW.version := 1;

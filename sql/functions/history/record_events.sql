@@ -35,11 +35,19 @@ BEGIN
 END
 $$;
 
--- A trigger cannot know who deleted a row, so a function that deletes items says so afterwards.
-CREATE FUNCTION wi._credit_deletion(actor bigint, item_ids bigint[]) RETURNS void
+-- A trigger cannot know who deleted a row, so the function that did says so afterwards.
+CREATE FUNCTION wi._credit_deletion(actor bigint, item_ids bigint[], action text DEFAULT 'deleted')
+RETURNS void
 LANGUAGE plpgsql AS $$
+DECLARE
+    v_xid bigint := pg_current_xact_id()::text::bigint;
 BEGIN
     UPDATE wi.work_item_events e SET actor_id = actor
-    WHERE e.work_item_id = ANY (item_ids) AND e.action = 'deleted' AND e.actor_id IS NULL;
+    FROM unnest(item_ids) item (id), LATERAL (
+        SELECT l.epoch, l.place, l.id FROM wi.work_item_events l
+        WHERE l.work_item_id = item.id AND l.action = _credit_deletion.action
+        ORDER BY l.version DESC LIMIT 1
+    ) last
+    WHERE (e.epoch, e.place, e.id) = (last.epoch, last.place, last.id) AND e.xid = v_xid;
 END
 $$;

@@ -30,6 +30,7 @@ BEGIN
         INSERT INTO wi.members (user_id, namespace_id, role, expires_at)
         VALUES (user_id, namespace_id, v_role, v_expires_at);
     END IF;
+    PERFORM wi._credit_membership(actor, user_id);
 
     IF v_was_owner AND v_namespace.parent_id IS NULL AND actor <> wi.system_actor()
         AND NOT EXISTS (

@@ -1,0 +1,149 @@
+-- The scans below return the first `wanted` events of one epoch with a key after (low_place,
+-- low_id), up to and including (high_place, high_id). Fewer than that means that there are no more.
+CREATE TYPE wi._feed_range AS (
+    epoch bigint, low_place bigint, low_id bigint, high_place bigint, high_id bigint
+);
+
+-- Walks the whole log for `budget` rows. NULL if that did not settle the answer.
+CREATE FUNCTION wi._probe_events(
+    reader wi._feed_reader, range wi._feed_range, wanted integer, budget integer
+) RETURNS wi.work_item_events[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_events wi.work_item_events[] := ARRAY(
+        SELECT walked.event
+        FROM (
+            SELECT e AS event, e.namespace_id FROM wi.work_item_events e
+            WHERE e.epoch = range.epoch AND (e.place, e.id) > (range.low_place, range.low_id)
+                AND (e.place, e.id) <= (range.high_place, range.high_id)
+            ORDER BY e.place, e.id
+            LIMIT budget
+        ) walked
+        WHERE (walked.event).work_item_id IS NOT NULL AND (
+            SELECT n.traversal_key >= reader.low_key AND n.traversal_key < reader.high_key
+                AND (n.traversal_ids && reader.member_of OR wi._effective_role(
+                    reader.audience, NULL, n.visibility, n.items_members_only) IS NOT NULL)
+            FROM wi.namespaces n WHERE n.id = walked.namespace_id)
+        LIMIT wanted);
+BEGIN
+    IF cardinality(v_events) < wanted THEN
+        PERFORM FROM wi.work_item_events e
+        WHERE e.epoch = range.epoch AND (e.place, e.id) > (range.low_place, range.low_id)
+            AND (e.place, e.id) <= (range.high_place, range.high_id)
+        ORDER BY e.place, e.id
+        OFFSET budget LIMIT 1;
+        IF FOUND THEN
+            RETURN NULL;
+        END IF;
+    END IF;
+    RETURN v_events;
+END
+$$;
+
+-- Takes each namespace's first key, and reads only from the best `wanted` namespaces, down to the
+-- worst of their keys.
+CREATE FUNCTION wi._merge_events(namespace_ids bigint[], range wi._feed_range, wanted integer)
+RETURNS wi.work_item_events[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_places bigint[];
+    v_ids bigint[];
+BEGIN
+    SELECT array_agg(best.namespace_id), array_agg(best.place), array_agg(best.id)
+    INTO namespace_ids, v_places, v_ids
+    FROM (
+        SELECT n.id AS namespace_id, e.place, e.id
+        FROM unnest(namespace_ids) n (id), LATERAL wi._namespace_events(n.id, range, 1) e
+        ORDER BY e.place, e.id
+        LIMIT wanted
+    ) best;
+    IF cardinality(namespace_ids) = wanted THEN
+        range.high_place := v_places[wanted];
+        range.high_id := v_ids[wanted];
+    END IF;
+
+    RETURN ARRAY(
+        SELECT e::wi.work_item_events
+        FROM unnest(namespace_ids) n (id), LATERAL wi._namespace_events(n.id, range, wanted) e
+        ORDER BY e.place, e.id
+        LIMIT wanted);
+END
+$$;
+
+CREATE FUNCTION wi._scan_item_events(reader wi._feed_reader, range wi._feed_range, wanted integer)
+RETURNS wi.work_item_events[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_most integer := 16;
+    v_namespace_ids bigint[];
+    v_events wi.work_item_events[];
+BEGIN
+    -- A probe may waste a few rows for each namespace that a merge would visit. The subtree is
+    -- counted only as far as the probes need, so a busy one never pays for its size.
+    LOOP
+        v_namespace_ids := wi._feed_namespaces(reader, v_most);
+        IF cardinality(v_namespace_ids) < v_most THEN
+            RETURN wi._merge_events(v_namespace_ids, range, wanted);
+        END IF;
+        v_events := wi._probe_events(reader, range, wanted, 2 * (v_most + wanted));
+        IF v_events IS NOT NULL THEN
+            RETURN v_events;
+        END IF;
+        v_most := v_most * 8;
+    END LOOP;
+END
+$$;
+
+CREATE FUNCTION wi._scan_resyncs(root_id bigint, range wi._feed_range, wanted integer)
+RETURNS wi.work_item_events[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF root_id IS NULL THEN
+        RETURN ARRAY(
+            SELECT e FROM wi.work_item_events e
+            WHERE e.work_item_id IS NULL AND e.other_namespace_id IS NULL AND e.epoch = range.epoch
+                AND (e.place, e.id) > (range.low_place, range.low_id)
+                AND (e.place, e.id) <= (range.high_place, range.high_id)
+            ORDER BY e.place, e.id
+            LIMIT wanted);
+    END IF;
+    RETURN ARRAY(
+        SELECT e::wi.work_item_events
+        FROM unnest(ARRAY[0, -root_id]) n (id), LATERAL wi._namespace_events(n.id, range, wanted) e
+        ORDER BY e.place, e.id
+        LIMIT wanted);
+END
+$$;
+
+-- The events that might concern the reader. Scope goes by the namespace tree as it now stands.
+CREATE FUNCTION wi._scan_events(reader wi._feed_reader, range wi._feed_range, wanted integer)
+RETURNS wi.work_item_events[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_events wi.work_item_events[] := wi._scan_item_events(reader, range, wanted);
+    v_resyncs wi.work_item_events[];
+BEGIN
+    IF cardinality(v_events) = wanted THEN
+        range.high_place := (v_events[wanted]).place;
+        range.high_id := (v_events[wanted]).id;
+    END IF;
+    v_resyncs := wi._scan_resyncs((reader.top).root_id, range, wanted);
+    IF cardinality(v_resyncs) = 0 THEN
+        RETURN v_events;
+    END IF;
+    RETURN ARRAY(SELECT e FROM unnest(v_events || v_resyncs) e ORDER BY e.place, e.id LIMIT wanted);
+END
+$$;
+
+-- Inlined into its callers. With the namespace in a range and in the order, rather than under an
+-- equality, no plan can walk the primary key and filter, however few namespaces ANALYZE has seen.
+CREATE FUNCTION wi._namespace_events(namespace_id bigint, range wi._feed_range, wanted integer)
+RETURNS SETOF wi.work_item_events
+LANGUAGE sql STABLE AS $$
+    SELECT e.* FROM wi.work_item_events e
+    WHERE e.namespace_id = ANY (ARRAY[_namespace_events.namespace_id]) AND e.epoch = range.epoch
+        AND (e.place, e.id) > (range.low_place, range.low_id)
+        AND (e.place, e.id) <= (range.high_place, range.high_id)
+    ORDER BY e.namespace_id, e.place, e.id
+    LIMIT wanted
+$$;
