@@ -95,3 +95,11 @@ BEGIN
         AND (SELECT i.id FROM wi.work_items i WHERE i.id = e.work_item_id) IS NULL;
 END
 $$;
+
+-- Counts no further than 100,000, to keep a status report quick.
+CREATE FUNCTION wi._history_backlog(OUT amount bigint, OUT oldest timestamptz)
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    SELECT count(*), min(e.occurred_at) INTO amount, oldest FROM wi._expired_events(100000) e;
+END
+$$;

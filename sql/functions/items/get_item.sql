@@ -1,5 +1,6 @@
 -- The keys that one widget adds to get_item.
-CREATE FUNCTION wi._widget_json(actor bigint, access wi._item_access, widget text) RETURNS jsonb
+CREATE FUNCTION wi._widget_json(actor bigint, access wi._item_access, widget text, widgets text[])
+RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_item wi.work_items := access.item;
@@ -17,7 +18,17 @@ BEGIN
         WHEN 'health_status' THEN jsonb_build_object('health_status', v_item.health_status)
         WHEN 'status' THEN jsonb_build_object('status', v_item.status)
         WHEN 'color' THEN jsonb_build_object('color', v_item.color)
-        WHEN 'time_tracking' THEN jsonb_build_object('time_estimate', v_item.time_estimate)
+        WHEN 'time_tracking' THEN jsonb_build_object(
+            'time_estimate', v_item.time_estimate, 'time_spent', wi._time_spent(v_item.id))
+        WHEN 'notes' THEN wi._notes_json(access)
+        WHEN 'notifications' THEN jsonb_build_object('subscribed', wi._subscribed(actor, v_item))
+        WHEN 'current_user_todos' THEN wi._todos_json(actor, v_item.id)
+        WHEN 'award_emoji' THEN
+            jsonb_build_object('award_emoji', wi._reaction_counts(v_item.id, NULL))
+        WHEN 'participants' THEN wi._participants_json(access, widgets)
+        WHEN 'verification_status' THEN
+            jsonb_build_object('verification_status', wi._verification_status(v_item.id))
+        WHEN 'test_reports' THEN wi._test_reports_json(v_item.id)
         ELSE '{}'
     END;
 END
@@ -50,7 +61,7 @@ DECLARE
         'lock_version', v_item.lock_version);
 BEGIN
     FOREACH v_widget IN ARRAY v_widgets LOOP
-        v_json := v_json || wi._widget_json(actor, v_access, v_widget);
+        v_json := v_json || wi._widget_json(actor, v_access, v_widget, v_widgets);
     END LOOP;
     RETURN v_json;
 END

@@ -5,6 +5,7 @@ BEGIN
     SELECT unnest('{moved namespaces, moved items}'::text[]),
         unnest(ARRAY[count(*), coalesce(sum(b.items_behind), 0)::bigint]), min(b.moved_at)
     FROM wi.move_backlog b;
+    RETURN QUERY SELECT 'expired history', b.amount, b.oldest FROM wi._history_backlog() b;
 END
 $$;
 

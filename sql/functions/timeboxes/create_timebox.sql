@@ -50,29 +50,3 @@ BEGIN
     RETURN v_new.id;
 END
 $$;
-
-CREATE FUNCTION wi.create_milestone(
-    actor bigint, namespace_id bigint, title text, fields jsonb DEFAULT '{}'
-) RETURNS bigint
-LANGUAGE plpgsql AS $$
-BEGIN
-    RETURN wi._create_timebox(actor, 'milestone', namespace_id, title, fields);
-END
-$$;
-
-COMMENT ON FUNCTION wi.create_milestone IS
-    'Defines a milestone for a namespace and those below it, and returns its id. Fields: '
-    'description, start_date, due_date, state. Needs reporter.';
-
-CREATE FUNCTION wi.create_iteration(
-    actor bigint, namespace_id bigint, title text, fields jsonb DEFAULT '{}'
-) RETURNS bigint
-LANGUAGE plpgsql AS $$
-BEGIN
-    RETURN wi._create_timebox(actor, 'iteration', namespace_id, title, fields);
-END
-$$;
-
-COMMENT ON FUNCTION wi.create_iteration IS
-    'Defines an iteration for a namespace and those below it, and returns its id. Fields: '
-    'description, start_date, due_date, state. Needs reporter.';

@@ -1,6 +1,9 @@
 CREATE FUNCTION wi._apply_user_fields(account wi.users, fields jsonb) RETURNS wi.users
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
+    IF fields ? 'username' THEN
+        account.username := wi._required('username', wi._name('username', fields -> 'username'));
+    END IF;
     IF fields ? 'name' THEN
         account.name := wi._name('name', fields -> 'name');
     END IF;
@@ -16,6 +19,13 @@ BEGIN
 END
 $$;
 
+CREATE FUNCTION wi._username_taken(username text) RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    PERFORM wi._fail('already_exists', format('the username %s is taken', wi._quote(username)));
+END
+$$;
+
 CREATE FUNCTION wi.create_user(actor bigint, username text, fields jsonb DEFAULT '{}')
 RETURNS bigint
 LANGUAGE plpgsql AS $$
@@ -23,16 +33,15 @@ DECLARE
     v_user wi.users;
 BEGIN
     PERFORM wi._require_system(actor, 'create users');
-    v_user.username := wi._required('username', wi._name('username', to_jsonb(username)));
-    v_user := wi._apply_user_fields(v_user,
-        wi._object('fields', fields, '{name, external, blocked}'));
+    v_user := wi._apply_user_fields(v_user, jsonb_build_object('username', username)
+        || wi._object('fields', fields, '{name, external, blocked}'));
 
     INSERT INTO wi.users AS u (username, name, external, blocked)
     VALUES (v_user.username, v_user.name, v_user.external, v_user.blocked)
     ON CONFLICT (key) DO NOTHING
     RETURNING u.id INTO v_user.id;
     IF NOT FOUND THEN
-        PERFORM wi._fail('already_exists', format('the username %s is taken', wi._quote(username)));
+        PERFORM wi._username_taken(username);
     END IF;
     RETURN v_user.id;
 END
