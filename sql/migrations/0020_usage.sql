@@ -110,7 +110,8 @@ CREATE TABLE wi.usage_rollups (
     -- Days whose leaves hold users that the roll-ups may lack. NULL: trust no roll-up, start over.
     stale_days date[],
     spans_until date NOT NULL DEFAULT '0001-01-01',
+    rolled_at timestamptz NOT NULL DEFAULT '-infinity',
     PRIMARY KEY (root_id, name)
 );
-CREATE INDEX usage_rollups_behind_idx ON wi.usage_rollups (root_id, name)
+CREATE INDEX usage_rollups_behind_idx ON wi.usage_rollups (rolled_at)
     WHERE stale_days IS DISTINCT FROM '{}';

@@ -117,6 +117,18 @@ def test_maintenance_catches_up_on_three_months_and_ten_year_old_history(usage, 
     assert wi.value("SELECT count(*) FROM wi.usage_events") == 0
 
 
+def test_a_steady_flood_of_events_starves_neither_folding_nor_roll_ups(usage, wi):
+    usage.track("search", range(100), DAY)
+    wi.sql(
+        "INSERT INTO wi.usage_events (user_id, root_id, day, event, type)"
+        " SELECT 1, 0, %s, 'login', 'type ' || n FROM generate_series(1, 30000) n",
+        [DAY],
+    )
+    assert wi.maintain()
+    assert wi.column("SELECT DISTINCT event FROM wi.usage_events") == ["login"]
+    assert wi.value("SELECT count(*) FROM wi.usage_sketches WHERE is_rollup") > 0
+
+
 def test_days_are_kept_for_good_unless_a_retention_is_set(usage, wi, system, today):
     for back in range(0, 30, 5):
         usage.track("login", range(back * 14, back * 14 + 70), today - timedelta(back))
@@ -127,6 +139,7 @@ def test_days_are_kept_for_good_unless_a_retention_is_set(usage, wi, system, tod
     assert usage.count("active", "-infinity", today) == 210
     assert wi.value("SELECT min(first_day) FROM wi.usage_sketches") >= today - timedelta(12)
     assert [row.users for row in wi.usage_trend(system, "active", today, None, 7, 2)] == [None, 140]
+    assert wi.sql("SELECT * FROM wi.usage_28_days") == []
 
     wi.set_usage_retention(system, None)
     assert usage.count("active", today - timedelta(27), today) == 210
@@ -140,14 +153,18 @@ def test_an_impossible_retention_is_refused(wi, system, days):
         wi.set_usage_retention(system, days)
 
 
-def test_forgetting_a_root_leaves_other_roots_and_the_install(usage, wi, system):
+def test_a_deleted_root_loses_its_figures_and_the_install_keeps_them(usage, wi, system, connect):
     gone, kept = (wi.create_namespace(system, path) for path in ("gone", "kept"))
     usage.track("login", range(100), DAY, gone)
     usage.track("login", range(100, 200), DAY, kept)
     usage.fold()
     usage.track("login", [200], DAY, gone)
-    wi.call("_forget_root_usage", gone)
-    assert [usage.count("active", DAY, root=r) for r in (gone, kept, None)] == [0, 100, 201]
+    in_flight = connect("read committed")
+    in_flight.track("login", 201, NOON, gone)
+    wi.sql("DELETE FROM wi.namespaces WHERE id = %s", [gone])
+    in_flight.commit()
+    assert [usage.count("active", DAY, root=root) for root in (kept, None)] == [100, 202]
+    assert set(wi.column("SELECT root_id FROM wi.usage_sketches")) == {0, kept}
 
 
 def test_forgetting_a_user_removes_the_rows_that_name_them(usage, wi):

@@ -139,7 +139,7 @@ BEGIN
     IF cardinality(v_new) > 0 THEN
         v_new := wi._numbered(v_new);
         PERFORM wi._insert_items(v_new, v_new_descriptions);
-        PERFORM wi._track_creates(actor, v_new);
+        PERFORM wi._track_items(actor, 'users_creating_work_items', v_new);
         IF v_first IS NOT NULL THEN
             PERFORM wi._remember_requests(actor, v_new, v_new_requests);
         END IF;

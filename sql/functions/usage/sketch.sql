@@ -17,6 +17,34 @@ LANGUAGE sql IMMUTABLE AS $$
     SELECT ones >= 63360
 $$;
 
+CREATE FUNCTION wi._plane_union(one bit varying, other bit varying) RETURNS bit varying
+LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    RETURN coalesce(one | other, one, other);
+END
+$$;
+
+-- The plane that tokens of one rank make. Built in 16 pieces, since set_bit copies its argument.
+CREATE FUNCTION wi._plane_of(tokens integer[]) RETURNS bit varying
+LANGUAGE plpgsql IMMUTABLE AS $$
+DECLARE
+    v_pieces bit varying[] := array_fill(0::bit(4000)::bit varying, ARRAY[16], ARRAY[0]);
+    v_token integer;
+    v_piece integer;
+    v_plane bit varying := B'';
+BEGIN
+    FOREACH v_token IN ARRAY tokens LOOP
+        v_piece := ((v_token >> 4) & 65535) / 4000;
+        v_pieces[v_piece] := set_bit(v_pieces[v_piece], ((v_token >> 4) & 65535) % 4000, 1);
+    END LOOP;
+    FOR v_first IN 0 .. 15 BY 4 LOOP
+        v_plane := v_plane || (v_pieces[v_first] || v_pieces[v_first + 1]
+            || (v_pieces[v_first + 2] || v_pieces[v_first + 3]));
+    END LOOP;
+    RETURN v_plane;
+END
+$$;
+
 -- The result's tokens are sorted and distinct, as the functions below expect.
 CREATE FUNCTION wi._sketch_union(parts wi._sketch[]) RETURNS wi._sketch
 LANGUAGE plpgsql STABLE AS $$
@@ -34,8 +62,7 @@ BEGIN
         v_floor := greatest(v_floor, v_part.floor);
         v_stored := v_stored || v_part.stored;
         FOR v_rank IN 1 .. cardinality(v_part.planes) LOOP
-            v_planes[v_rank] := coalesce(
-                v_planes[v_rank] | v_part.planes[v_rank], v_planes[v_rank], v_part.planes[v_rank]);
+            v_planes[v_rank] := wi._plane_union(v_planes[v_rank], v_part.planes[v_rank]);
         END LOOP;
     END LOOP;
     IF v_has_tokens THEN
@@ -57,7 +84,7 @@ CREATE FUNCTION wi._sketch_plane(sketch wi._sketch, rank integer) RETURNS bit va
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_plane bit varying;
-    v_token integer;
+    v_tokens integer[];
 BEGIN
     IF cardinality(sketch.stored) > 0 THEN
         SELECT bit_or(p.bits) INTO v_plane
@@ -65,15 +92,15 @@ BEGIN
         WHERE p.sketch_id = ANY (sketch.stored) AND p.rank = _sketch_plane.rank;
     END IF;
     IF sketch.planes[rank] IS NOT NULL THEN
-        v_plane := coalesce(v_plane | sketch.planes[rank], sketch.planes[rank]);
+        v_plane := wi._plane_union(v_plane, sketch.planes[rank]);
     END IF;
     -- width_bucket is a binary search, here for the tokens of this rank.
-    FOREACH v_token IN ARRAY sketch.tokens[
+    v_tokens := sketch.tokens[
         width_bucket((rank << 20) - 1, sketch.tokens) + 1
-        : width_bucket(((rank + 1) << 20) - 1, sketch.tokens)]
-    LOOP
-        v_plane := set_bit(coalesce(v_plane, 0::bit(64000)), (v_token >> 4) & 65535, 1);
-    END LOOP;
+        : width_bucket(((rank + 1) << 20) - 1, sketch.tokens)];
+    IF cardinality(v_tokens) > 0 THEN
+        v_plane := wi._plane_union(v_plane, wi._plane_of(v_tokens));
+    END IF;
     RETURN v_plane;
 END
 $$;

@@ -1,28 +1,8 @@
 -- The engine's own events. Imports and adoption write as the system actor, and so record none.
 
-CREATE FUNCTION wi._track_in_root(actor bigint, event text, root_id bigint, type text) RETURNS void
-LANGUAGE plpgsql AS $$
-DECLARE
-    v_day date := wi._utc_day(statement_timestamp());
-    v_type text := wi._fold(type);
-BEGIN
-    IF actor <> wi.system_actor() THEN
-        INSERT INTO wi.usage_events (user_id, root_id, day, event, type)
-        VALUES (actor, root_id, v_day, event, v_type);
-    END IF;
-END
-$$;
-
--- The root comes from the namespace, since the copy on a stored item can lag behind a move.
-CREATE FUNCTION wi._track_item(actor bigint, event text, item wi.work_items) RETURNS void
-LANGUAGE plpgsql AS $$
-BEGIN
-    PERFORM wi._track_in_root(actor, event, wi._usage_root(item.namespace_id), item.type);
-END
-$$;
-
--- The actor counts once however many items there are, so a run of like items records one event.
-CREATE FUNCTION wi._track_creates(actor bigint, items wi.work_items[]) RETURNS void
+-- For items whose root_namespace_id is current, as a new item's is. The actor counts once however
+-- many items there are, so a run of like items records one event.
+CREATE FUNCTION wi._track_items(actor bigint, event text, items wi.work_items[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     v_item wi.work_items;
@@ -30,11 +10,22 @@ DECLARE
     v_type text;
 BEGIN
     FOREACH v_item IN ARRAY items LOOP
-        CONTINUE WHEN v_item.root_namespace_id = v_root_id AND v_item.type = v_type;
+        CONTINUE WHEN actor = wi.system_actor()
+            OR (v_item.root_namespace_id = v_root_id AND v_item.type = v_type);
         v_root_id := v_item.root_namespace_id;
         v_type := v_item.type;
-        PERFORM wi._track_in_root(actor, 'users_creating_work_items', v_root_id, v_type);
+        INSERT INTO wi.usage_events (user_id, root_id, day, event, type)
+        VALUES (actor, v_root_id, wi._utc_day(statement_timestamp()), event, wi._fold(v_type));
     END LOOP;
+END
+$$;
+
+-- For a stored item, whose copy of its root can lag behind a move.
+CREATE FUNCTION wi._track_item(actor bigint, event text, item wi.work_items) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    item.root_namespace_id := wi._usage_root(item.namespace_id);
+    PERFORM wi._track_items(actor, event, ARRAY[item]);
 END
 $$;
 

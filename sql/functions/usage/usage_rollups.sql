@@ -86,7 +86,8 @@ DECLARE
     v_stale date[] := rollup.stale_days;
     v_from date := rollup.spans_until;
     v_until date;
-    v_today date := wi._utc_day(now());
+    v_now timestamptz := clock_timestamp();
+    v_today date := wi._utc_day(v_now);
     v_days date[];
     v_span record;
 BEGIN
@@ -116,7 +117,8 @@ BEGIN
             rollup.root_id, rollup.name, true, v_span.days, v_span.first_day, '',
             wi._usage_span_users(rollup, v_span.first_day, v_span.days));
     END LOOP;
-    UPDATE wi.usage_rollups r SET stale_days = v_stale[9:], spans_until = v_until
+    UPDATE wi.usage_rollups r
+    SET stale_days = v_stale[9:], spans_until = v_until, rolled_at = v_now
     WHERE r.root_id = rollup.root_id AND r.name = rollup.name;
 END
 $$;

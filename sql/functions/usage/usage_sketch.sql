@@ -45,6 +45,7 @@ DECLARE
     -- The counter's sources as two lists, which costs less for each event than a join.
     v_all_types text[] COLLATE "C";
     v_exceptions text[] COLLATE "C";
+    v_has_exceptions boolean;
 BEGIN
     SELECT coalesce(array_agg(c.event) FILTER (WHERE c.all_types AND coalesce(t.n, 1) = 1), '{}'),
         coalesce(array_agg(c.event || ' ' || t.type) FILTER (WHERE t.type IS NOT NULL), '{}')
@@ -52,14 +53,18 @@ BEGIN
     FROM wi.usage_sources c
     LEFT JOIN LATERAL unnest(c.exceptions) WITH ORDINALITY t (type, n) ON true
     WHERE c.name = _usage_unfolded.name;
+    v_has_exceptions := cardinality(v_exceptions) > 0;
 
     RETURN wi._sketch_of(ARRAY(
-        SELECT DISTINCT wi._usage_token(e.user_id)
-        FROM wi.usage_events e
-        WHERE e.day BETWEEN first_day AND last_day AND e.root_id BETWEEN v_lowest AND v_highest
-            AND wi._usage_token(e.user_id) >> 20 > floor
-            AND wi._counts_type(
-                e.event = ANY (v_all_types), v_exceptions, e.event || ' ' || e.type)));
+        SELECT DISTINCT u.token
+        FROM (
+            SELECT wi._usage_token(e.user_id) AS token
+            FROM wi.usage_events e
+            WHERE e.day BETWEEN first_day AND last_day AND e.root_id BETWEEN v_lowest AND v_highest
+                AND (e.event = ANY (v_all_types))
+                    <> (v_has_exceptions AND e.event || ' ' || e.type = ANY (v_exceptions))
+            OFFSET 0) u
+        WHERE u.token >> 20 > floor));
 END
 $$;
 
