@@ -141,6 +141,7 @@ def _draw(path: Path, title: str, counters: list[Figures]) -> None:
         legend_at_bottom=True,
         legend_at_bottom_columns=2,
         truncate_legend=-1,
+        margin_bottom=20 + 8 * len(counters),
         style=pygal.style.CleanStyle(background="white", font_family="sans-serif"),
         # Otherwise the file would load a script from the web when it is opened.
         js=[],
