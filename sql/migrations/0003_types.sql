@@ -37,6 +37,9 @@ CREATE TABLE wi.work_item_widget_definitions (
     root_namespace_id bigint REFERENCES wi.namespaces ON DELETE CASCADE,
     type text NOT NULL,
     widget text NOT NULL REFERENCES wi.work_item_widgets,
+    -- The value comes from the children: weight only ever, dates unless they are fixed. NULL in a
+    -- root's row leaves it as it is built in.
+    rolled_up boolean CHECK (NOT rolled_up OR widget IN ('weight', 'start_and_due_date')),
     disabled boolean NOT NULL DEFAULT false
 );
 
@@ -92,5 +95,6 @@ CREATE TYPE wi._item_type AS (
     name text,
     availability wi.availability,
     groups_only boolean,
-    widgets text[]
+    widgets text[],
+    rolled_up text[]
 );

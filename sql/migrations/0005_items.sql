@@ -31,7 +31,7 @@ CREATE TABLE wi.work_items (
     due_date date,
     weight integer,
     health_status wi.health_status,
-    parent_id bigint REFERENCES wi.work_items,
+    parent_id bigint REFERENCES wi.work_items ON DELETE SET NULL,
     title text NOT NULL,
     traversal_ids bigint[] NOT NULL,
     -- The actor who last raised lock_version, and the one who closed the item.
@@ -39,6 +39,13 @@ CREATE TABLE wi.work_items (
     closed_by_id bigint,
     color text,
     time_estimate integer,
+    -- Each repeats start_date or due_date while that is inherited from the children.
+    inherited_start_date date,
+    inherited_due_date date,
+    -- NULL stands for a start of 0 and an end of 100.
+    progress_start numeric,
+    progress_current numeric,
+    progress_end numeric,
     UNIQUE (namespace_id, iid)
 );
 

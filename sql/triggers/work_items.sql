@@ -37,12 +37,24 @@ BEGIN
         END IF;
     END IF;
 
+    -- A date that is written over an inherited one is fixed.
+    IF coalesce(NEW.inherited_start_date, NEW.inherited_due_date) IS NOT NULL THEN
+        NEW.inherited_start_date :=
+            CASE NEW.inherited_start_date WHEN NEW.start_date THEN NEW.start_date END;
+        NEW.inherited_due_date := CASE NEW.inherited_due_date WHEN NEW.due_date THEN NEW.due_date END;
+    END IF;
+    IF coalesce(NEW.progress_start, NEW.progress_current, NEW.progress_end) IS NOT NULL THEN
+        PERFORM wi._check_progress(NEW);
+    END IF;
+
     IF NEW.title IS DISTINCT FROM OLD.title THEN
         PERFORM wi._check_title(NEW.title);
     END IF;
     IF NEW.id <> OLD.id THEN
         PERFORM wi._fail('invalid_argument', format('the id of item %s cannot change', OLD.id));
-    ELSIF NEW.due_date < NEW.start_date THEN
+    ELSIF NEW.due_date < NEW.start_date
+        AND coalesce(NEW.inherited_start_date, NEW.inherited_due_date) IS NULL
+    THEN
         PERFORM wi._fail('invalid_argument', format('due_date %s is before start_date %s',
             to_jsonb(NEW.due_date), to_jsonb(NEW.start_date)));
     ELSIF cardinality(NEW.assignee_ids) > 200 THEN
@@ -73,6 +85,7 @@ BEGIN
         PERFORM wi._add_missing_descriptions(v_new);
         PERFORM wi._check_items(NULL, v_new);
         PERFORM wi._adjust_counts(NULL, v_new);
+        PERFORM wi._follow_hierarchy(NULL, v_new);
     END IF;
     RETURN NULL;
 END
@@ -95,6 +108,8 @@ BEGIN
         PERFORM wi._check_items(v_old, v_new);
         PERFORM wi._recheck_links(v_old, v_new);
         PERFORM wi._adjust_counts(v_old, v_new);
+        -- Last, since it may write the items' dates again.
+        PERFORM wi._follow_hierarchy(v_old, v_new);
     END IF;
     RETURN NULL;
 END
@@ -114,6 +129,7 @@ BEGIN
         PERFORM wi._track_numbers(v_old, NULL);
         PERFORM wi._adjust_counts(v_old, NULL);
         PERFORM wi._drop_link_locks(v_old);
+        PERFORM wi._leave_hierarchy(v_old);
         DELETE FROM wi.tree_locks l WHERE l.top_id = ANY (ARRAY(SELECT o.id FROM unnest(v_old) o));
     END IF;
     RETURN NULL;

@@ -53,6 +53,9 @@ VALUES
         '{assignees, hierarchy, labels, milestone, start_and_due_date, health_status, weight,
           color, time_tracking}');
 
+CREATE VIEW wi._built_in_rolled_up (types, widgets) AS
+VALUES ('{epic, feature}'::text[], '{start_and_due_date, weight}'::text[]);
+
 -- Each type on the left may be the parent of each type on the right.
 CREATE VIEW wi._built_in_hierarchy (parent_types, child_types, maximum_depth) AS
 VALUES

@@ -74,6 +74,15 @@ BEGIN
     IF v_touched && '{milestone, iteration, start_and_due_date, weight, health_status}' THEN
         v_item := wi._apply_planning(v_item, fields, (access.namespace).traversal_ids);
     END IF;
+    IF 'start_and_due_date' = ANY (v_touched) AND wi._inherits_dates(item_type) THEN
+        v_item := wi._fix_or_inherit_dates(v_item, fields);
+    END IF;
+    IF 'hierarchy' = ANY (v_touched) THEN
+        v_item.parent_id := wi._edited_parent_id(actor, v_item, fields -> 'parent_id');
+    END IF;
+    IF 'progress' = ANY (v_touched) THEN
+        v_item := wi._apply_progress(v_item, fields);
+    END IF;
     IF 'color' = ANY (v_touched) THEN
         v_item.color := wi._color('color', fields -> 'color');
     END IF;

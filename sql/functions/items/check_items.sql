@@ -49,6 +49,10 @@ BEGIN
                 wi._quote(v_type.name), wi._quote(v_namespace.path)));
         ELSIF NOT v_widgets <@ v_type.widgets THEN
             PERFORM wi._require_widget(v_type, w) FROM unnest(v_widgets) w;
+        ELSIF v_new.weight IS NOT NULL AND 'weight' = ANY (v_type.rolled_up) THEN
+            PERFORM wi._fail('type_rule', format(
+                'the weight of the type %s is rolled up only', wi._quote(v_type.name)),
+                'Give the weight to a child.');
         END IF;
         IF coalesce(v_new.milestone, v_new.iteration) IS NOT NULL THEN
             PERFORM wi._timebox('milestone', v_new.milestone, v_namespace.traversal_ids),
@@ -73,7 +77,8 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
         CASE WHEN item.labels <> '{}' THEN 'labels' END,
         CASE WHEN item.milestone IS NOT NULL THEN 'milestone' END,
         CASE WHEN item.iteration IS NOT NULL THEN 'iteration' END,
-        CASE WHEN coalesce(item.start_date, item.due_date) IS NOT NULL
+        CASE WHEN coalesce(nullif(item.start_date, item.inherited_start_date),
+                nullif(item.due_date, item.inherited_due_date)) IS NOT NULL
             THEN 'start_and_due_date' END,
         CASE WHEN item.weight IS NOT NULL THEN 'weight' END,
         CASE WHEN item.health_status IS NOT NULL THEN 'health_status' END,

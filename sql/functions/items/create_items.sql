@@ -92,6 +92,7 @@ LANGUAGE plpgsql AS $$
 DECLARE
     v_audience wi.visibility := wi._audience(actor);
     v_namespace_ids bigint[] := '{}'::bigint[];
+    v_parent_ids bigint[] := wi._requested_parents(requests);
     v_keys text[] := '{}'::text[];
     v_request jsonb;
     v_requested record;
@@ -110,12 +111,16 @@ BEGIN
             wi._id('namespace_id', wi._object('each item', v_request) -> 'namespace_id'));
         v_keys := v_keys || wi._text('idempotency_key', v_request -> 'idempotency_key', 255);
     END LOOP;
-    PERFORM wi._lock_namespaces(v_namespace_ids);
+    PERFORM wi._lock_namespaces(v_namespace_ids || wi._namespaces_of(v_parent_ids));
     v_requested := wi._requested_items(actor, v_audience, v_namespace_ids, requests);
     v_items := v_requested.items;
     v_descriptions := v_requested.descriptions;
 
     PERFORM wi._lock_counters(v_namespace_ids);
+    IF v_parent_ids <> '{}' THEN
+        PERFORM wi._lock_items(v_parent_ids);
+        PERFORM wi._authorize_items(actor, v_parent_ids);  -- One may have gone during the wait.
+    END IF;
     IF array_remove(v_keys, NULL) <> '{}' THEN
         v_earlier := wi._earlier_requests(actor, v_namespace_ids, v_keys, requests);
         v_ids := v_earlier.ids;

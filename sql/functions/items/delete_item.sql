@@ -9,4 +9,5 @@ END
 $$;
 
 COMMENT ON FUNCTION wi.delete_item IS
-    'Deletes an item for good. Its number is not used again. Needs owner.';
+    'Deletes an item for good. Its children are detached, and its number is not used again. '
+    'Needs owner.';

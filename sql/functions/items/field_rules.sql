@@ -25,6 +25,11 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
         "due_date":         ["start_and_due_date", "reporter"],
         "weight":           ["weight", "reporter"],
         "health_status":    ["health_status", "reporter"],
+        "parent_id":        ["hierarchy", "reporter"],
+        "progress":         ["progress", "reporter"],
+        "progress_start":   ["progress", "reporter"],
+        "progress_current": ["progress", "reporter"],
+        "progress_end":     ["progress", "reporter"],
         "color":            ["color", "reporter"],
         "time_estimate":    ["time_tracking", "reporter"]
     }'::jsonb

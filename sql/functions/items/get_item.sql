@@ -14,6 +14,8 @@ BEGIN
         WHEN 'iteration' THEN jsonb_build_object('iteration', v_item.iteration)
         WHEN 'start_and_due_date' THEN
             jsonb_build_object('start_date', v_item.start_date, 'due_date', v_item.due_date)
+        WHEN 'hierarchy' THEN jsonb_build_object('parent_id', wi._visible_parent_id(actor, v_item))
+        WHEN 'progress' THEN wi._progress_json(v_item)
         WHEN 'weight' THEN jsonb_build_object('weight', v_item.weight)
         WHEN 'health_status' THEN jsonb_build_object('health_status', v_item.health_status)
         WHEN 'status' THEN jsonb_build_object('status', v_item.status)
@@ -63,7 +65,7 @@ BEGIN
     FOREACH v_widget IN ARRAY v_widgets LOOP
         v_json := v_json || wi._widget_json(actor, v_access, v_widget, v_widgets);
     END LOOP;
-    RETURN v_json;
+    RETURN v_json || wi._rollups_json(actor, v_access, v_type);
 END
 $$;
 

@@ -11,6 +11,9 @@ BEGIN
         assignee_ids = s.assignee_ids, labels = s.labels,
         milestone = s.milestone, iteration = s.iteration,
         start_date = s.start_date, due_date = s.due_date,
+        inherited_start_date = s.inherited_start_date, inherited_due_date = s.inherited_due_date,
+        progress_start = s.progress_start, progress_current = s.progress_current,
+        progress_end = s.progress_end,
         weight = s.weight, health_status = s.health_status,
         color = s.color, time_estimate = s.time_estimate,
         parent_id = s.parent_id
@@ -46,7 +49,7 @@ DECLARE
     v_new wi.work_items[] := '{}'::wi.work_items[];
     v_versions integer[] := '{}'::integer[];
 BEGIN
-    PERFORM wi._lock_items(ids);
+    PERFORM wi._lock_items(ids || wi._requested_parents(fields));
     v_accesses := wi._authorize_items(actor, ids, 'guest', 'edit items');
 
     FOR v_index IN 1..cardinality(ids) LOOP

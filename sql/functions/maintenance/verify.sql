@@ -6,6 +6,7 @@ BEGIN
     RETURN QUERY SELECT * FROM wi._verify_items();
     RETURN QUERY SELECT * FROM wi._verify_descriptions();
     RETURN QUERY SELECT * FROM wi._verify_counts();
+    RETURN QUERY SELECT * FROM wi._verify_hierarchy();
     RETURN QUERY SELECT * FROM wi._verify_links();
     RETURN QUERY SELECT * FROM wi._verify_usage();
 END

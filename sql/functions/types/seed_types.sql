@@ -12,8 +12,10 @@ BEGIN
     FROM wi._built_in_types t
     ON CONFLICT DO NOTHING;
 
-    INSERT INTO wi.work_item_widget_definitions (type, widget)
-    SELECT t.name, w.name
+    INSERT INTO wi.work_item_widget_definitions (type, widget, rolled_up)
+    SELECT t.name, w.name, EXISTS (
+        SELECT FROM wi._built_in_rolled_up r
+        WHERE t.name = ANY (r.types) AND w.name = ANY (r.widgets))
     FROM wi._built_in_types t
     JOIN wi._built_in_widgets w ON w.on_every_type OR w.name = ANY (t.widgets)
     JOIN wi.work_item_widgets present ON present.name = w.name

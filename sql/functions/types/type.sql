@@ -6,9 +6,12 @@ DECLARE
     v_key text := wi._fold(name);
     v_roots bigint[] := ARRAY[0, root_id];
     v_switched_off text[];
+    v_not_rolled_up text[];
 BEGIN
-    SELECT t.name, t.availability, t.groups_only, coalesce(w.switched_on, '{}'), w.switched_off
-    INTO v_type.name, v_type.availability, v_type.groups_only, v_type.widgets, v_switched_off
+    SELECT t.name, t.availability, t.groups_only, coalesce(w.switched_on, '{}'), w.switched_off,
+        coalesce(w.rolled_up, '{}'), w.not_rolled_up
+    INTO v_type.name, v_type.availability, v_type.groups_only, v_type.widgets, v_switched_off,
+        v_type.rolled_up, v_not_rolled_up
     FROM (
         SELECT t.name, t.availability, t.groups_only, t.base_type
         FROM wi.work_item_types t
@@ -18,7 +21,10 @@ BEGIN
     ) t, LATERAL (
         SELECT array_agg(d.widget) FILTER (WHERE NOT d.disabled) AS switched_on,
             array_agg(d.widget) FILTER (WHERE d.disabled AND d.root_namespace_id IS NOT NULL)
-                AS switched_off
+                AS switched_off,
+            array_agg(d.widget) FILTER (WHERE d.rolled_up AND NOT d.disabled) AS rolled_up,
+            array_agg(d.widget) FILTER (WHERE NOT d.rolled_up AND d.root_namespace_id IS NOT NULL)
+                AS not_rolled_up
         FROM wi.work_item_widget_definitions d
         WHERE d.type = t.name AND coalesce(d.root_namespace_id, 0) = ANY (v_roots)
             AND (t.base_type IS NOT NULL OR d.root_namespace_id IS NOT NULL)
@@ -32,6 +38,10 @@ BEGIN
     ELSIF v_switched_off IS NOT NULL THEN
         v_type.widgets := ARRAY(
             SELECT w FROM unnest(v_type.widgets) w WHERE w <> ALL (v_switched_off));
+    END IF;
+    IF v_type.rolled_up <> '{}' AND coalesce(v_switched_off, v_not_rolled_up) IS NOT NULL THEN
+        v_type.rolled_up := ARRAY(
+            SELECT unnest(v_type.rolled_up) EXCEPT SELECT unnest(v_switched_off || v_not_rolled_up));
     END IF;
     RETURN v_type;
 END

@@ -1,0 +1,54 @@
+-- Inherited dates follow the dates of the children's milestones.
+
+-- Refreshes the children at or below the milestone's namespace that use its title.
+CREATE FUNCTION wi._refresh_milestone(milestone wi.timeboxes) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_namespace_ids bigint[];
+    v_ids bigint[];
+BEGIN
+    PERFORM wi._require_read_committed('change the dates of a milestone');
+    v_namespace_ids := wi._lock_subtree(milestone.namespace_id);
+    v_ids := ARRAY(
+        SELECT i.id FROM wi.work_items i
+        WHERE i.namespace_id = ANY (v_namespace_ids) AND i.parent_id IS NOT NULL
+            AND wi._fold(i.milestone) COLLATE "C" = milestone.key);
+    PERFORM wi._refresh_items(v_ids);
+END
+$$;
+
+-- Whether the milestone hides one further up with the same title and other dates. Only then does
+-- its coming or going change any item's dates while the item stays as it is.
+CREATE FUNCTION wi._hides_other_dates(milestone wi.timeboxes) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN milestone.kind = 'milestone' AND EXISTS (
+        SELECT FROM wi.namespaces n
+        JOIN wi.timeboxes t ON t.namespace_id = ANY (n.traversal_ids)
+        WHERE n.id = milestone.namespace_id AND t.kind = 'milestone' AND t.key = milestone.key
+            AND (t.start_date, t.due_date)
+                IS DISTINCT FROM (milestone.start_date, milestone.due_date));
+END
+$$;
+
+CREATE FUNCTION wi._milestone_dates_written() RETURNS trigger
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_redefined boolean :=
+        (OLD.namespace_id, OLD.kind, OLD.key) IS DISTINCT FROM (NEW.namespace_id, NEW.kind, NEW.key);
+BEGIN
+    IF v_redefined AND wi._hides_other_dates(OLD) THEN
+        PERFORM wi._refresh_milestone(OLD);
+    END IF;
+    IF v_redefined AND wi._hides_other_dates(NEW)
+        OR TG_OP = 'UPDATE' AND NEW.kind = 'milestone'
+            AND (OLD.start_date, OLD.due_date) IS DISTINCT FROM (NEW.start_date, NEW.due_date)
+    THEN
+        PERFORM wi._refresh_milestone(NEW);
+    END IF;
+    RETURN NULL;
+END
+$$;
+
+CREATE TRIGGER dates_written AFTER INSERT OR UPDATE OR DELETE ON wi.timeboxes
+FOR EACH ROW EXECUTE FUNCTION wi._milestone_dates_written();
