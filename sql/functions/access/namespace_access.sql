@@ -2,23 +2,25 @@
 -- not know of it. Whoever is a member further down knows of it, but gets no role from that.
 CREATE FUNCTION wi._namespace_access(
     actor bigint, audience wi.visibility, namespace_id bigint,
-    OUT namespace wi.namespaces, OUT role wi.role
+    OUT namespace wi.namespaces, OUT role wi.role, OUT is_member boolean
 )
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_now timestamptz := statement_timestamp();
     v_found record;
 BEGIN
-    SELECT n AS namespace, wi._effective_role(audience, (
+    SELECT n AS namespace, (
         SELECT max(m.role) FROM wi.members m
         WHERE m.user_id = actor AND m.namespace_id = ANY (n.traversal_ids) AND m.expires_at > v_now
-    ), n.visibility, n.items_members_only) AS role
+    ) AS role
     INTO v_found
     FROM wi.namespaces n
     WHERE n.id = _namespace_access.namespace_id;
 
     namespace := v_found.namespace;
-    role := v_found.role;
+    is_member := v_found.role IS NOT NULL;
+    role := wi._effective_role(
+        audience, v_found.role, namespace.visibility, namespace.items_members_only);
     IF role IS NULL AND namespace.visibility < audience THEN
         PERFORM FROM wi.members m JOIN wi.namespaces n ON n.id = m.namespace_id
         WHERE m.user_id = actor AND m.expires_at > v_now

@@ -1,0 +1,248 @@
+-- A filter as SQL on an item `i`. Values reach it only through %L, after a reader has checked them.
+
+CREATE FUNCTION wi._filter_key_names() RETURNS text[]
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT '{ids, iids, types, state, status, status_category, confidential, author_id, assignees,
+        labels, milestone, iteration, weight, health_status, created_at, updated_at, closed_at,
+        start_date, due_date, parent_id, descendant_of, blocked, blocking, subscribed, custom,
+        search, substring, search_in, not, any}'::text[]
+$$;
+
+-- The actor may read the item called `alias`. Filters on relations see only such items.
+CREATE FUNCTION wi._readable_sql(alias text) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT format($sql$(($1).audience = 'private' OR (
+        SELECT wi._may_read(
+            wi._effective_role(($1).audience, m.role, n.visibility, n.items_members_only),
+            %1$I.confidential, wi._involved(($1).actor, %1$I.author_id, %1$I.assignee_ids))
+        FROM wi.namespaces n, LATERAL (
+            SELECT max(m.role) AS role FROM wi.members m
+            WHERE m.user_id = ($1).actor AND m.namespace_id = ANY (n.traversal_ids)
+                AND m.expires_at > %2$L) m
+        WHERE n.id = %1$I.namespace_id))$sql$, alias, to_jsonb(statement_timestamp()) #>> '{}')
+$$;
+
+-- "Has a value", for the keys that take "any" and "none"; NULL for the others.
+CREATE FUNCTION wi._has_value_sql(key text) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT CASE
+        WHEN key = 'labels' THEN $sql$i.label_keys <> '{}'$sql$
+        WHEN key = 'assignees' THEN $sql$i.assignee_ids <> '{}'$sql$
+        WHEN key = 'status_category' THEN 'i.status IS NOT NULL'
+        WHEN key = 'parent_id' THEN format(
+            $sql$EXISTS (SELECT FROM wi.work_items p WHERE p.id = i.parent_id AND %s)$sql$,
+            wi._readable_sql('p'))
+        WHEN key = ANY ('{status, author_id, milestone, iteration, weight, health_status, closed_at,
+            start_date, due_date}') THEN format('i.%I IS NOT NULL', key)
+    END
+$$;
+
+CREATE FUNCTION wi._range_sql(key text, value jsonb, key_type text) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT concat_ws(' AND ',
+        format('i.%I >= ', key) || quote_literal(r.low) || '::' || key_type,
+        format('i.%I <= ', key) || quote_literal(r.high) || '::' || key_type)
+    FROM wi._range(key, value, key_type) r
+$$;
+
+CREATE FUNCTION wi._custom_field_sql(scan wi._scan, name text, value jsonb) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_field wi.custom_fields := wi._filter_field(scan, name);
+    v_key text := 'custom.' || v_field.name;
+    v_tests text[];
+    v_values jsonb[];
+BEGIN
+    IF value IN ('"any"', '"none"') THEN
+        v_tests := ARRAY['true'];
+    ELSIF jsonb_typeof(value) = 'object' AND v_field.kind IN ('number', 'date') THEN
+        SELECT ARRAY[coalesce(string_agg(format('v.value %s %L',
+            '{"gte": ">=", "gt": ">", "lte": "<=", "lt": "<"}'::jsonb ->> b.key,
+            wi._required(v_key, wi._custom_value(v_field, nullif(b.value, 'null')))), ' AND '), 'true')]
+        INTO v_tests
+        FROM jsonb_each(wi._object(v_key, value, '{gte, gt, lte, lt}')) b;
+    ELSE
+        v_values := ARRAY(
+            SELECT wi._required(v_key, wi._custom_value(v_field, nullif(v, 'null')))
+            FROM unnest(wi._array(v_key, wi._as_list(v_key, value), 100)) v);
+        -- Like labels, a multi-select must have all of the values.
+        v_tests := CASE v_field.kind
+            WHEN 'multi_select' THEN ARRAY(SELECT format('v.value = %L', v) FROM unnest(v_values) v)
+            ELSE ARRAY[format('v.value = ANY (%L)', v_values)] END;
+    END IF;
+    RETURN (
+        SELECT coalesce(string_agg(format($sql$%sEXISTS (
+            SELECT FROM wi.work_item_custom_values v
+            WHERE v.work_item_id = i.id AND v.field_key = %L AND %s)$sql$,
+            CASE WHEN value = '"none"' THEN 'NOT ' END, v_field.key, test), ' AND '), 'true')
+        FROM unnest(v_tests) test);
+END
+$$;
+
+CREATE FUNCTION wi._relation_sql(scan wi._scan, key text, value jsonb) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_ids bigint[];
+BEGIN
+    IF key IN ('blocked', 'blocking') THEN
+        RETURN format($sql$%sEXISTS (
+            SELECT FROM wi.work_item_links l JOIN wi.work_items o ON o.id = l.%I
+            WHERE l.%I = i.id AND l.link_type = 'blocks' AND o.state = 'opened' AND %s)$sql$,
+            CASE WHEN NOT wi._required(key, wi._boolean(key, value)) THEN 'NOT ' END,
+            CASE key WHEN 'blocked' THEN 'source_id' ELSE 'target_id' END,
+            CASE key WHEN 'blocked' THEN 'target_id' ELSE 'source_id' END, wi._readable_sql('o'));
+    END IF;
+
+    -- A hidden parent has no children, like one that does not exist.
+    v_ids := wi._readable_ids(scan.actor, wi._filter_ids(key, value));
+    IF key = 'parent_id' THEN
+        RETURN format('i.parent_id = ANY (%L)', v_ids);
+    END IF;
+    RETURN format($sql$i.id IN (
+        WITH RECURSIVE below AS (
+            SELECT c.id FROM wi.work_items c WHERE c.parent_id = ANY (%1$L) AND %2$s
+            UNION
+            SELECT c.id FROM below, LATERAL (
+                SELECT c.id FROM wi.work_items c WHERE c.parent_id = below.id AND %2$s OFFSET 0) c
+        )
+        SELECT below.id FROM below)$sql$, v_ids, wi._readable_sql('c'));
+END
+$$;
+
+-- A status's category is its root's to define, and the whole install has many roots.
+CREATE FUNCTION wi._status_category_sql(scan wi._scan, value jsonb) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_categories wi.status_category[] := wi._filter_choices('status_category', value,
+        enum_range(NULL::wi.status_category)::text[])::wi.status_category[];
+BEGIN
+    IF scan.root_id IS NULL THEN
+        RETURN format($sql$i.status IS NOT NULL AND (
+            SELECT s.category FROM wi.namespaces n JOIN wi.work_item_statuses s
+                ON s.key = wi._fold(i.status) AND coalesce(s.root_namespace_id, 0) IN (0, n.root_id)
+            WHERE n.id = i.namespace_id
+            ORDER BY s.root_namespace_id NULLS LAST LIMIT 1) = ANY (%L)$sql$, v_categories);
+    END IF;
+    RETURN format('i.status = ANY (%L)', ARRAY(
+        SELECT s.name FROM (
+            SELECT DISTINCT ON (s.key) s.name, s.category FROM wi.work_item_statuses s
+            WHERE s.root_namespace_id IS NULL OR s.root_namespace_id = scan.root_id
+            ORDER BY s.key, s.root_namespace_id NULLS LAST
+        ) s WHERE s.category = ANY (v_categories)));
+END
+$$;
+
+CREATE FUNCTION wi._subscribed_sql(value jsonb) RETURNS text
+LANGUAGE sql STABLE AS $$
+    -- The first half only narrows the search to what indexes can find.
+    SELECT CASE WHEN wi._required('subscribed', wi._boolean('subscribed', value))
+        THEN $sql$(i.author_id = ($1).actor
+            OR i.assignee_ids @> ARRAY[($1).actor] AND i.assignee_ids <> '{}'
+            OR i.id = ANY (ARRAY(
+                SELECT s.work_item_id FROM wi.work_item_subscriptions s
+                WHERE s.user_id = ($1).actor))) AND $sql$
+        ELSE 'NOT ' END
+        || $sql$coalesce(
+            (SELECT s.subscribed FROM wi.work_item_subscriptions s
+                WHERE s.work_item_id = i.id AND s.user_id = ($1).actor),
+            wi._involved(($1).actor, i.author_id, i.assignee_ids))$sql$
+$$;
+
+CREATE FUNCTION wi._condition_sql(scan wi._scan, key text, value jsonb, depth integer) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_parts text[] := '{}'::text[];
+    v_part record;
+    v_filter jsonb;
+BEGIN
+    IF value IN ('"any"', '"none"') AND wi._has_value_sql(key) IS NOT NULL THEN
+        RETURN CASE WHEN value = '"none"' THEN 'NOT ' ELSE '' END || wi._has_value_sql(key);
+    END IF;
+    CASE key
+    WHEN 'ids', 'iids' THEN
+        RETURN format('i.%I = ANY (%L)', left(key, -1), wi._filter_ids(key, value));
+    WHEN 'author_id' THEN
+        RETURN format('i.author_id = ANY (%L)', wi._filter_ids(key, value));
+    WHEN 'types' THEN
+        RETURN format('i.type = ANY (%L)', wi._filter_types(scan.root_id, value));
+    WHEN 'state' THEN
+        RETURN format('i.state = ANY (%L)', wi._filter_choices(key, value, '{opened, closed}'));
+    WHEN 'status' THEN
+        RETURN format('i.status = ANY (%L)', wi._filter_statuses(scan.root_id, value));
+    WHEN 'status_category' THEN
+        RETURN wi._status_category_sql(scan, value);
+    WHEN 'confidential' THEN
+        RETURN format('i.confidential = %L', wi._required(key, wi._boolean(key, value)));
+    WHEN 'assignees', 'labels' THEN
+        RETURN CASE WHEN value = '[]' THEN 'true'
+            WHEN key = 'labels' THEN format('i.label_keys @> %L AND %s',
+                wi._filter_keys(key, value), wi._has_value_sql(key))
+            ELSE format('i.assignee_ids @> %L AND %s',
+                wi._filter_ids(key, value), wi._has_value_sql(key)) END;
+    WHEN 'milestone', 'iteration' THEN
+        RETURN format('i.%I = ANY (%L)', key, wi._filter_timeboxes(key::wi.timebox_kind, value));
+    WHEN 'health_status' THEN
+        RETURN format('i.health_status = ANY (%L)',
+            wi._filter_choices(key, value, enum_range(NULL::wi.health_status)::text[]));
+    WHEN 'weight' THEN
+        IF jsonb_typeof(value) = 'array' THEN
+            RETURN format('i.weight = ANY (%L)', ARRAY(
+                SELECT wi._required(key, wi._integer(key, v))
+                FROM unnest(wi._array(key, value, 1000)) v));
+        END IF;
+        RETURN wi._range_sql(key, value, 'bigint');
+    WHEN 'created_at', 'updated_at', 'closed_at' THEN
+        RETURN wi._range_sql(key, value, 'timestamptz');
+    WHEN 'start_date', 'due_date' THEN
+        RETURN wi._range_sql(key, value, 'date');
+    WHEN 'parent_id', 'descendant_of', 'blocked', 'blocking' THEN
+        RETURN wi._relation_sql(scan, key, value);
+    WHEN 'subscribed' THEN
+        RETURN wi._subscribed_sql(value);
+    WHEN 'custom' THEN
+        FOR v_part IN SELECT * FROM jsonb_each(wi._object(key, value)) LOOP
+            v_parts := v_parts || wi._custom_field_sql(scan, v_part.key, v_part.value);
+        END LOOP;
+        RETURN array_to_string(v_parts || 'true'::text, ' AND ');
+    WHEN 'not' THEN
+        RETURN format('(%s) IS NOT TRUE', wi._nested_filter_sql(scan, key, value, depth + 1));
+    ELSE
+        FOREACH v_filter IN ARRAY wi._array(key, wi._as_list(key, value), 100) LOOP
+            v_parts := v_parts || wi._nested_filter_sql(scan, key, v_filter, depth + 1);
+        END LOOP;
+        RETURN '(' || array_to_string(v_parts || 'false'::text, ' OR ') || ')';
+    END CASE;
+END
+$$;
+
+-- All of a filter's conditions but its search; NULL if there is none.
+CREATE FUNCTION wi._conditions_sql(scan wi._scan, filter jsonb, depth integer) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_sql text;
+    v_key text;
+BEGIN
+    FOREACH v_key IN ARRAY
+        ARRAY(SELECT jsonb_object_keys(filter - '{search, substring, search_in}'::text[]))
+    LOOP
+        v_sql := concat_ws(' AND ', v_sql, wi._condition_sql(scan, v_key, filter -> v_key, depth));
+    END LOOP;
+    RETURN v_sql;
+END
+$$;
+
+CREATE FUNCTION wi._nested_filter_sql(scan wi._scan, key text, filter jsonb, depth integer)
+RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_search wi._search;
+BEGIN
+    IF depth > 5 THEN
+        PERFORM wi._fail('limit_exceeded', 'the filter nests "not" and "any" more than 5 deep');
+    END IF;
+    v_search := wi._search(wi._object(format('"%s"', key), filter, wi._filter_key_names()));
+    RETURN '(' || concat_ws(' AND ', 'true', wi._conditions_sql(scan, filter, depth),
+        wi._description_exists_sql(nullif(concat_ws(' AND ',
+            'd.search_vector @@ ' || quote_literal(v_search.words), v_search.condition), ''))) || ')';
+END
+$$;

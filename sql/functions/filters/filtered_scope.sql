@@ -1,0 +1,135 @@
+CREATE FUNCTION wi._check_filter_size(filter jsonb) RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF octet_length(filter::text) > 65536 THEN
+        PERFORM wi._fail('limit_exceeded',
+            format('the filter has %s bytes; the limit is 65536', octet_length(filter::text)));
+    ELSIF jsonb_array_length(
+        jsonb_path_query_array(filter, 'strict $.** ? (@.type() == "object").keyvalue().key')) > 100
+    THEN
+        PERFORM wi._fail('limit_exceeded', 'the filter has more than 100 keys');
+    END IF;
+END
+$$;
+
+-- Leaves out the items of unreleased and archived types.
+CREATE FUNCTION wi._without_hidden_types(scan wi._scan) RETURNS wi._scan
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF scan.root_id IS NOT NULL THEN
+        SELECT array_agg(t.name) INTO scan.hidden_types
+        FROM (
+            SELECT DISTINCT ON (t.key) t.name, t.availability FROM wi.work_item_types t
+            WHERE t.root_namespace_id IS NULL OR t.root_namespace_id = scan.root_id
+            ORDER BY t.key, t.root_namespace_id NULLS LAST
+        ) t WHERE t.availability <> 'available';
+    ELSE
+        scan.condition := concat_ws(' AND ', scan.condition, format($sql$(i.type <> ALL (%L) OR (
+            SELECT t.availability = 'available' FROM wi.namespaces n JOIN wi.work_item_types t
+                ON t.key = wi._fold(i.type) AND coalesce(t.root_namespace_id, 0) IN (0, n.root_id)
+            WHERE n.id = i.namespace_id ORDER BY t.root_namespace_id NULLS LAST LIMIT 1))$sql$,
+            ARRAY(SELECT DISTINCT t.name FROM wi.work_item_types t WHERE t.availability <> 'available')));
+    END IF;
+    RETURN scan;
+END
+$$;
+
+-- Moves the commonest filters into the scan's fields, for cached plans, and the rest into SQL.
+CREATE FUNCTION wi._with_filter(scan wi._scan, filter jsonb) RETURNS wi._scan
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_wildcards constant jsonb[] := ARRAY['"any"', '"none"', '[]']::jsonb[];
+    v_search wi._search;
+BEGIN
+    IF filter ?| '{not, any, custom}' OR pg_column_size(filter) > 1000
+        OR pg_column_compression(filter) IS NOT NULL
+    THEN
+        PERFORM wi._check_filter_size(filter);
+    END IF;
+    scan.filtered := true;
+    scan.pinned := filter ?| '{ids, descendant_of}'
+        OR filter ? 'iids' AND scan.only_namespace_id IS NOT NULL
+        OR (filter -> 'parent_id' <> ALL (v_wildcards)) IS TRUE;
+
+    IF filter ? 'types' THEN
+        scan.types := wi._filter_types(scan.root_id, filter -> 'types');
+        filter := filter - 'types';
+    END IF;
+    IF filter -> 'labels' <> ALL (v_wildcards) THEN
+        scan.label_keys := wi._filter_keys('labels', filter -> 'labels');
+        filter := filter - 'labels';
+    END IF;
+    IF filter -> 'assignees' <> ALL (v_wildcards) THEN
+        scan.assignee_ids := wi._filter_ids('assignees', filter -> 'assignees');
+        filter := filter - 'assignees';
+    END IF;
+    IF filter -> 'author_id' <> ALL (v_wildcards) THEN
+        scan.author_ids := wi._filter_ids('author_id', filter -> 'author_id');
+        filter := filter - 'author_id';
+    END IF;
+    IF filter -> 'milestone' <> ALL (v_wildcards) THEN
+        scan.milestones := wi._filter_timeboxes('milestone', filter -> 'milestone');
+        filter := filter - 'milestone';
+    END IF;
+    IF filter ?| '{search, substring, search_in}' THEN
+        v_search := wi._search(filter);
+        scan.words := v_search.words;
+        scan.ranked_words := v_search.ranked_words;
+        scan.text_condition := v_search.condition;
+        filter := filter - '{search, substring, search_in}'::text[];
+    END IF;
+    IF filter <> '{}' THEN
+        scan.condition := wi._conditions_sql(scan, filter, 0);
+    END IF;
+    IF '{}' IN (scan.types, scan.milestones) THEN
+        scan.sources := '{}'::bigint[];
+    END IF;
+    RETURN scan;
+END
+$$;
+
+-- The scan for an actor, a namespace and a filter, which lists, counts and boards all start from.
+CREATE FUNCTION wi._filtered_scope(actor bigint, namespace_id bigint, filter jsonb) RETURNS wi._scan
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_filter jsonb := wi._object('filter', filter,
+        wi._filter_key_names() || '{descendants, hidden_types}'::text[]);
+    v_scan wi._scan := wi._scope(actor, namespace_id, NOT v_filter ? 'descendants'
+        OR wi._required('descendants', wi._boolean('descendants', v_filter -> 'descendants')));
+    v_states text[] := CASE
+        WHEN NOT v_filter ? 'state' THEN '{opened, closed}'::text[]
+        WHEN v_filter -> 'state' IN ('"opened"', '"closed"') THEN ARRAY[v_filter ->> 'state']
+    END;
+    v_rest jsonb := v_filter - '{state, descendants, hidden_types}'::text[];
+BEGIN
+    IF v_states IS NULL THEN
+        v_states := wi._filter_choices('state', v_filter -> 'state', '{opened, closed}');
+        v_scan.sources := CASE WHEN v_states = '{}' THEN '{}' ELSE v_scan.sources END;
+    END IF;
+    v_scan.opened := 'opened' = ANY (v_states);
+    v_scan.closed := 'closed' = ANY (v_states);
+    v_scan.filtered := false;
+    v_scan.pinned := false;
+    IF v_rest <> '{}' THEN
+        v_scan := wi._with_filter(v_scan, v_rest);
+    END IF;
+
+    IF NOT (v_filter ? 'hidden_types'
+        AND wi._required('hidden_types', wi._boolean('hidden_types', v_filter -> 'hidden_types'))
+        OR v_filter ? 'types')
+    THEN
+        PERFORM FROM wi.work_item_types t
+        WHERE t.availability <> 'available'
+            AND coalesce(t.root_namespace_id, 0) IN (0, v_scan.root_id)
+        LIMIT 1;
+        IF FOUND OR v_scan.root_id IS NULL
+            AND EXISTS (SELECT FROM wi.work_item_types t WHERE t.availability <> 'available')
+        THEN
+            v_scan := wi._without_hidden_types(v_scan);
+        END IF;
+    END IF;
+    v_scan.plain := v_scan.sees_all AND NOT v_scan.filtered AND v_scan.hidden_types IS NULL
+        AND v_scan.tree_from IS NULL;
+    RETURN v_scan;
+END
+$$;

@@ -1,0 +1,78 @@
+-- Everything that a listing statement needs, and its one parameter, $1.
+CREATE TYPE wi._scan AS (
+    -- Where. All NULL for the whole install. key_from and key_to bound the items' own
+    -- traversal_key. While that may lag they are wide open, and tree_from and tree_to are set.
+    root_id bigint,
+    only_namespace_id bigint,
+    key_from text,
+    key_to text,
+    tree_from text,
+    tree_to text,
+    scope_key text,
+    whole_root boolean,
+    -- Roots other than root_id that items in the scope may still be stored under.
+    former_roots bigint[],
+
+    -- Who. "Reads" is the right to items that are not confidential, "sees" the right to all.
+    actor bigint,
+    audience wi.visibility,
+    reads_all boolean,
+    sees_all boolean,
+    reads_projects int8multirange,
+    sees_projects int8multirange,
+    reads_groups bigint[],
+    sees_groups bigint[],
+    by_visibility boolean,
+    looks_up_namespace boolean,
+    -- The namespaces that hold all that the actor may read, where that is known for free.
+    sources bigint[],
+
+    -- What. The commonest filters have fields, which cached plans read; the rest is SQL text.
+    opened boolean,
+    closed boolean,
+    types text[],
+    hidden_types text[],
+    label_keys text[],
+    assignee_ids bigint[],
+    author_ids bigint[],
+    milestones text[],
+    words tsquery,
+    ranked_words tsquery,
+    text_condition text,
+    condition text,
+    filtered boolean,
+    -- The filter names few items, so that no ordered walk is worth trying.
+    pinned boolean,
+    -- Nothing but the scope and the state is left to check.
+    plain boolean,
+
+    -- This step: the rows after (after_key, after_id), as far as until_key.
+    ordering wi._ordering,
+    after_key text,
+    after_id bigint,
+    until_key text,
+    wanted integer,
+    budget bigint,
+    ids bigint[],
+    explain boolean
+);
+
+-- A stretch of a sort, which one set of indexes serves.
+CREATE TYPE wi._ordering AS (
+    name text,
+    descending boolean,
+    key_sql text,
+    key_type text,
+    lowest text,
+    highest text,
+    -- The filter key of the same column; for a custom field, the field's key.
+    field text,
+    nullable boolean,
+    join_sql text,
+    condition text
+);
+
+-- An item of a page, and its sort key as JSON.
+CREATE TYPE wi._hit AS (id bigint, key text);
+
+CREATE TYPE wi._page AS (hits wi._hit[], complete boolean, steps wi.list_step[]);

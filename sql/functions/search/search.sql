@@ -1,0 +1,175 @@
+-- A search as an index can serve it, and as SQL on a description `d` for what the index cannot
+-- decide. ranked_words is what relevance counts.
+CREATE TYPE wi._search AS (words tsquery, ranked_words tsquery, condition text);
+
+-- The words that a folded term needs in the vector. Stop words need none, so it can be empty.
+CREATE FUNCTION wi._term_query(folded text) RETURNS tsquery
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_needed text[] := tsvector_to_array(to_tsvector('wi.search'::regconfig,
+        regexp_replace(folded, '[' || wi._paired_characters() || ']+', ' ', 'g')));
+    v_sql text;
+    v_lexeme text;
+    v_run text[];
+BEGIN
+    FOREACH v_lexeme IN ARRAY v_needed LOOP
+        v_sql := concat_ws(' & ', v_sql, array_to_tsvector(ARRAY[v_lexeme])::text);
+    END LOOP;
+    IF octet_length(folded) > length(folded) THEN
+        FOR v_run IN SELECT regexp_matches(folded, '[' || wi._paired_characters() || ']+', 'g') LOOP
+            v_sql := concat_ws(' & ', v_sql, CASE WHEN length(v_run[1]) = 1 THEN v_run[1] || ':*'
+                ELSE array_to_string(trim_array(wi._character_pairs(v_run[1]), 1), ' & ') END);
+        END LOOP;
+    END IF;
+    RETURN v_sql::tsquery;
+END
+$$;
+
+-- The vector holds stems, so a word that starts with "configurat" is stored as "configur". This
+-- admits every stem that such a word can have; the text is then checked.
+CREATE FUNCTION wi._prefix_query(word text) RETURNS tsquery
+LANGUAGE sql STABLE AS $$
+    SELECT string_agg(stems.lexeme, ' | ')::tsquery
+    FROM (
+        SELECT array_to_tsvector(ARRAY[word])::text || ':*'
+        UNION
+        SELECT array_to_tsvector(ARRAY[left(word, n)])::text
+        FROM generate_series(greatest(2, length(word) - 10), length(word) - 1) n
+        UNION
+        SELECT array_to_tsvector(ARRAY[stem])::text
+        FROM unnest(tsvector_to_array(to_tsvector('wi.search'::regconfig, word))) stem
+    ) stems (lexeme)
+$$;
+
+-- Finds the words next to each other, whatever punctuation is between. Paired characters are not
+-- spaced into words, so they need no boundary and are one to their neighbours.
+CREATE FUNCTION wi._words_pattern(words text[], prefix boolean) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT concat(
+        CASE WHEN words[1] !~ ('^' || c.paired) THEN format('(?:\m|(?<=%s))', c.paired) END,
+        array_to_string(words, '\W+'),
+        CASE WHEN NOT prefix AND words[cardinality(words)] !~ (c.paired || '$')
+            THEN format('(?:\M|(?=%s))', c.paired) END)
+    FROM (SELECT '[' || wi._paired_characters() || ']') c (paired)
+$$;
+
+-- One word, prefix or phrase. `condition` is NULL if `words` decides alone, and both are NULL for
+-- a term with no letter or digit. A term of stop words has a condition only.
+CREATE FUNCTION wi._search_term(term text, phrase boolean, title_only boolean) RETURNS wi._search
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_folded text := wi._search_text(term);
+    v_paired text := '[' || wi._paired_characters() || ']';
+    v_prefix boolean := NOT phrase AND right(term, 1) = '*';
+    -- All that is left can stand in a pattern as it is.
+    v_words text[] := string_to_array(btrim(
+        regexp_replace(v_folded, '[\u0001-\u002f\u003a-\u0060\u007b-\u007f]+', ' ', 'g')), ' ');
+    v_last text := v_words[cardinality(v_words)];
+    v_term wi._search;
+    v_patterns text[];
+BEGIN
+    IF v_last IS NULL THEN
+        RETURN v_term;
+    END IF;
+    v_prefix := v_prefix AND v_last !~ v_paired AND octet_length(v_last) < 1000;
+    IF v_prefix THEN
+        v_term.words := wi._term_query(array_to_string(trim_array(v_words, 1), ' '));
+        v_term.words := coalesce(v_term.words && wi._prefix_query(v_last), wi._prefix_query(v_last));
+        v_patterns := ARRAY[wi._words_pattern(ARRAY[v_last], true)];
+    ELSE
+        v_term.words := wi._term_query(array_to_string(v_words, ' '));
+        IF phrase OR v_term.words IS NULL THEN
+            v_patterns := ARRAY[wi._words_pattern(v_words, false)];
+        ELSIF octet_length(v_folded) > length(v_folded) THEN
+            -- Pairs can all occur in a text that does not hold the run.
+            v_patterns := ARRAY(SELECT m[1] FROM regexp_matches(v_folded, v_paired || '{3,}', 'g') m);
+        END IF;
+    END IF;
+
+    -- The text as written is tried first, since folding it costs more than matching.
+    IF v_patterns <> '{}' THEN
+        SELECT string_agg(format(
+            CASE WHEN title_only THEN $sql$wi._search_text(d.title) COLLATE wi.unicode ~ %1$L$sql$
+            ELSE $sql$(d.title COLLATE wi.unicode ~ %1$L OR d.description COLLATE wi.unicode ~ %1$L
+                OR wi._search_text(d.title) COLLATE wi.unicode ~ %1$L
+                OR wi._search_text(d.description) COLLATE wi.unicode ~ %1$L)$sql$ END, p), ' AND ')
+        INTO v_term.condition FROM unnest(v_patterns) p;
+    END IF;
+    IF title_only AND v_term.words IS NOT NULL THEN
+        v_term.condition := concat_ws(' AND ',
+            format($sql$ts_filter(d.search_vector, '{a}') @@ %L$sql$, v_term.words), v_term.condition);
+    END IF;
+    RETURN v_term;
+END
+$$;
+
+-- Every term must match, and none that has "-" before it.
+CREATE FUNCTION wi._word_search(query text, title_only boolean) RETURNS wi._search
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_search wi._search;
+    v_term wi._search;
+    v_parts text[];
+    v_stop_words text;
+    v_terms integer := 0;
+BEGIN
+    FOR v_parts IN
+        SELECT regexp_matches(translate(query, E'\u201c\u201d\u201e\u3000\u00a0', '"""  '),
+            '(-?)(?:"([^"]*)"?|([^\s"]+))', 'g')
+    LOOP
+        v_term := wi._search_term(coalesce(v_parts[2], v_parts[3]), v_parts[2] IS NOT NULL, title_only);
+        CONTINUE WHEN v_term IS NULL;
+        v_terms := v_terms + 1;
+        IF v_terms > 32 THEN
+            PERFORM wi._fail('limit_exceeded', 'search has more than 32 terms');
+        ELSIF v_parts[1] = '-' THEN
+            v_search.condition := concat_ws(' AND ', v_search.condition, format('(%s) IS NOT TRUE',
+                concat_ws(' AND ', 'd.search_vector @@ ' || quote_literal(v_term.words),
+                    v_term.condition)));
+        ELSIF v_term.words IS NULL AND v_parts[2] IS NULL THEN
+            v_stop_words := concat_ws(' AND ', v_stop_words, v_term.condition);
+        ELSE
+            v_search.words := coalesce(v_search.words && v_term.words, v_search.words, v_term.words);
+            v_search.ranked_words :=
+                coalesce(v_search.ranked_words || v_term.words, v_search.ranked_words, v_term.words);
+            v_search.condition := nullif(concat_ws(' AND ', v_search.condition, v_term.condition), '');
+        END IF;
+    END LOOP;
+
+    -- Stop words count only when there is nothing else, and punctuation alone finds nothing.
+    IF v_search.words IS NULL THEN
+        v_search.condition := concat_ws(' AND ', v_search.condition, v_stop_words,
+            (v_terms > 0 OR query ~ '^\s*$')::text);
+        v_search.ranked_words := '_'::tsquery;
+    END IF;
+    RETURN v_search;
+END
+$$;
+
+-- Reads a filter's search, substring and search_in.
+CREATE FUNCTION wi._search(filter jsonb) RETURNS wi._search
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_title_only boolean :=
+        wi._choice('search_in', filter -> 'search_in', '{all, title}') = 'title' IS TRUE;
+    v_search wi._search;
+    v_pattern text;
+BEGIN
+    IF filter ? 'search' THEN
+        v_search := wi._word_search(
+            wi._required('search', wi._text('search', filter -> 'search', 4096)), v_title_only);
+    END IF;
+    IF filter ? 'substring' THEN
+        v_pattern := '%' || regexp_replace(
+            wi._required('substring', wi._text('substring', filter -> 'substring', 4096)),
+            '[%_\\]', '\\\&', 'g') || '%';
+        -- The first expression is the trigram index's. The second keeps a match within one text.
+        v_search.condition := concat_ws(' AND ', v_search.condition, format(
+            $sql$(d.title || E'\n' || coalesce(d.description, '')) COLLATE wi.unicode ILIKE %1$L$sql$
+            || CASE WHEN v_title_only THEN $sql$ AND d.title COLLATE wi.unicode ILIKE %1$L$sql$
+                WHEN strpos(v_pattern, E'\n') > 0 THEN $sql$ AND (d.title COLLATE wi.unicode ILIKE %1$L
+                    OR d.description COLLATE wi.unicode ILIKE %1$L)$sql$ ELSE '' END, v_pattern));
+    END IF;
+    RETURN v_search;
+END
+$$;

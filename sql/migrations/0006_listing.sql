@@ -1,0 +1,93 @@
+-- Each sort has one index per root and one per namespace. The last, by id alone, serves the items
+-- that have no value for the sort. The expressions are those of wi._sort_columns.
+DO $$
+DECLARE
+    v_sort record;
+    v_scope record;
+BEGIN
+    FOR v_sort IN
+        SELECT * FROM (VALUES
+            ('created', 'created_at, id', ''),
+            ('updated', 'updated_at, id', ''),
+            ('closed', 'closed_at, id', 'WHERE closed_at IS NOT NULL'),
+            ('due_date', 'due_date, id', 'WHERE due_date IS NOT NULL'),
+            ('start_date', 'start_date, id', 'WHERE start_date IS NOT NULL'),
+            ('weight', 'weight, id', 'WHERE weight IS NOT NULL'),
+            ('title', 'lower(left(title, 64) COLLATE "C"), id', ''),
+            ('rank', 'rank, id', ''),
+            ('id', 'id', '')
+        ) sort (name, columns, condition)
+    LOOP
+        FOR v_scope IN
+            SELECT * FROM (VALUES ('root', 'root_namespace_id'), ('namespace', 'namespace_id'))
+                scope (name, leading_column)
+        LOOP
+            EXECUTE format($sql$CREATE INDEX %I ON wi.work_items (%I, state, %s) %s$sql$,
+                concat_ws('_', 'work_items', v_scope.name, v_sort.name),
+                v_scope.leading_column, v_sort.columns, v_sort.condition);
+        END LOOP;
+    END LOOP;
+END
+$$;
+
+-- The calendar indexes: within each fortnight (wi._fortnight), any subtree is one range. Entries
+-- for one namespace and fortnight are deduplicated, which keeps these indexes small.
+DO $$
+DECLARE
+    v_sort text;
+BEGIN
+    FOREACH v_sort IN ARRAY ARRAY['created', 'updated', 'closed'] LOOP
+        EXECUTE format($sql$
+            CREATE INDEX %1$I ON wi.work_items ((
+                date_part('epoch', least(greatest(%2$I, '2000-01-01Z'), '2100-01-01Z')
+                    - timestamptz '2000-01-01Z')::bigint / 1209600
+            ), traversal_key, state) %3$s$sql$,
+            'work_items_calendar_' || v_sort, v_sort || '_at',
+            CASE v_sort WHEN 'closed' THEN 'WHERE closed_at IS NOT NULL' END);
+    END LOOP;
+END
+$$;
+
+-- For selective filters. An item with no value is in none of them. Without a pending list, a
+-- search of the two GIN indexes costs the same after many writes as before.
+CREATE INDEX work_items_labels ON wi.work_items USING gin (label_keys)
+    WITH (fastupdate = off) WHERE label_keys <> '{}';
+CREATE INDEX work_items_assignees ON wi.work_items USING gin (assignee_ids)
+    WITH (fastupdate = off) WHERE assignee_ids <> '{}';
+CREATE INDEX work_items_author ON wi.work_items (author_id, confidential)
+    WHERE author_id IS NOT NULL;
+CREATE INDEX work_items_type ON wi.work_items (type, root_namespace_id) WHERE type <> 'issue';
+CREATE INDEX work_items_status ON wi.work_items (status, root_namespace_id)
+    WHERE status IS NOT NULL;
+CREATE INDEX work_items_milestone ON wi.work_items (milestone, root_namespace_id)
+    WHERE milestone IS NOT NULL;
+CREATE INDEX work_items_iteration ON wi.work_items (iteration, root_namespace_id)
+    WHERE iteration IS NOT NULL;
+CREATE INDEX work_items_health ON wi.work_items (health_status, root_namespace_id)
+    WHERE health_status IS NOT NULL;
+CREATE INDEX work_items_confidential ON wi.work_items (root_namespace_id) WHERE confidential;
+
+CREATE INDEX work_item_types_hidden ON wi.work_item_types (coalesce(root_namespace_id, 0))
+    WHERE availability <> 'available';
+
+CREATE TYPE wi.item_count AS (value text, total bigint);
+
+COMMENT ON TYPE wi.item_count IS 'How many items have a value. A NULL value stands for none.';
+
+CREATE TYPE wi.board_column AS (value text, total bigint, filter jsonb, cards jsonb);
+
+COMMENT ON TYPE wi.board_column IS
+    'A board''s column: its total, its first items, and the filter with which list_items goes on.';
+
+CREATE TYPE wi.list_step AS (
+    plan text,
+    ordering text,
+    budget bigint,
+    found integer,
+    complete boolean,
+    cached boolean,
+    milliseconds numeric,
+    statement text
+);
+
+COMMENT ON TYPE wi.list_step IS 'One plan that a list tried. The one that is complete answered it.';
