@@ -114,9 +114,9 @@ BEGIN
         v_scan := wi._with_filter(v_scan, v_rest);
     END IF;
 
-    IF NOT (v_filter ? 'hidden_types'
-        AND wi._required('hidden_types', wi._boolean('hidden_types', v_filter -> 'hidden_types'))
-        OR v_filter ? 'types')
+    IF NOT (CASE WHEN v_filter ? 'hidden_types'
+        THEN wi._required('hidden_types', wi._boolean('hidden_types', v_filter -> 'hidden_types'))
+        ELSE v_filter ? 'types' END)
     THEN
         PERFORM FROM wi.work_item_types t
         WHERE t.availability <> 'available'

@@ -1,0 +1,1 @@
+SELECT wi._index_substrings();
