@@ -21,8 +21,9 @@ def check_one_list(wi, forest, seen, filter):
     """Compares up to four pages, and returns the plans that answered them."""
     rng = forest.rng
     actor = rng.choice([SYSTEM, SYSTEM, *forest.actors])
-    place = rng.choice(rng.choice([forest.groups[:8], forest.groups, [None, *forest.namespaces[:6]]]))
-    place = rng.choice(forest.namespaces) if rng.random() < 0.15 else place
+    place = rng.choice(
+        rng.choice([forest.groups[:8]] * 3 + [forest.groups, forest.namespaces, [None]])
+    )
     namespace = place and place.id
     if namespace and rng.random() < 0.05:
         filter = filter | {"descendants": False}

@@ -47,9 +47,7 @@ def plant(wi, seed, namespaces, items):
     """Three roots of mixed visibility, with skewed, tied, dormant and missing values."""
     rng = random.Random(seed)
     forest = SimpleNamespace(rng=rng, groups=[], namespaces=[])
-    forest.users = [
-        wi.create_user(SYSTEM, f"user{n}", {"external": n % 4 == 0}) for n in range(12)
-    ]
+    forest.users = [wi.create_user(SYSTEM, f"user{n}", {"external": n % 4 == 0}) for n in range(12)]
     for n in range(namespaces):
         _add_namespace(wi, forest, n)
     for user in forest.users[1:]:

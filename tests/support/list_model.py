@@ -77,7 +77,9 @@ def ordered(items, sort):
         return value.lower() if column == "title" else value
 
     by_id = sorted(items, key=lambda item: item.id, reverse=way == "desc")
-    valued = sorted((item for item in by_id if key(item) is not None), key=key, reverse=way == "desc")
+    valued = sorted(
+        (item for item in by_id if key(item) is not None), key=key, reverse=way == "desc"
+    )
     return valued + [item for item in by_id if key(item) is None]
 
 
