@@ -8,6 +8,10 @@ ALTER TABLE wi.stale_namespaces
 -- The actor of a change that also raised the revision. Any other change was made by plain SQL.
 ALTER TABLE wi.namespaces ADD updated_by_id bigint;
 
+-- A copy that a move made of an inherited definition.
+ALTER TABLE wi.labels ADD carried boolean NOT NULL DEFAULT false;
+ALTER TABLE wi.timeboxes ADD carried boolean NOT NULL DEFAULT false;
+
 CREATE TABLE wi.former_paths (
     -- A full path can be longer than a B-tree entry.
     path_hash bytea PRIMARY KEY,

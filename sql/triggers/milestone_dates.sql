@@ -37,6 +37,9 @@ DECLARE
     v_redefined boolean :=
         (OLD.namespace_id, OLD.kind, OLD.key) IS DISTINCT FROM (NEW.namespace_id, NEW.kind, NEW.key);
 BEGIN
+    IF TG_OP = 'INSERT' AND NEW.carried THEN
+        RETURN NULL;  -- It keeps the dates that a moved namespace's items had.
+    END IF;
     IF v_redefined AND wi._hides_other_dates(OLD) THEN
         PERFORM wi._refresh_milestone(OLD);
     END IF;

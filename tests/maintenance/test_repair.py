@@ -86,6 +86,24 @@ def test_repair_leaves_a_second_text_and_broken_base_data_alone(wi, org, items, 
     assert [v["subject_id"] for v in report["broken"]] == [org.web, items[0]]
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "DELETE FROM wi.work_item_tallies",
+        "UPDATE wi.work_item_rollups SET weight = 99",
+        "DELETE FROM wi.work_item_children",
+        "UPDATE wi.work_items SET due_date = NULL, inherited_due_date = NULL WHERE type = 'epic'",
+    ],
+)
+def test_repair_rebuilds_roll_ups(wi, org, statement):
+    epic = wi.create_item(org.owner, org.acme, "epic", "Epic")
+    fill(wi, org.api, 2, parent_id=epic, weight=2, due_date="2026-01-31")
+    before = wi.get_item(org.owner, epic)
+    damage(wi, statement)
+    assert wi.repair(org.system) != []
+    assert wi.get_item(org.owner, epic) == before
+
+
 def test_only_the_system_actor_repairs(wi, org):
     with pytest.raises(errors.Forbidden):
         wi.repair(org.owner)

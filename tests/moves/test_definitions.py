@@ -47,3 +47,30 @@ def test_what_the_new_root_defines_alike_is_used_and_what_differs_is_kept(wi, or
     wi.create_milestone(org.owner, globex, "v1", {"due_date": "2030-01-01"})
     wi.move_namespace(org.owner, org.platform, globex)
     assert defined_on(wi, org.platform) == [("v1", "2026-05-31")]
+
+
+def test_a_move_back_drops_the_copies_that_were_not_edited(wi, org, globex, defined):
+    [item] = fill(wi, org.api, 1, labels=["Bug"], milestone="v1")
+    wi.create_iteration(org.owner, org.api, "Week 1", SPRING)
+    wi.move_namespace(org.owner, org.platform, globex)
+    [milestone] = wi.list_milestones(org.owner, org.platform)
+    wi.update_milestone(org.owner, milestone.id, {"due_date": "2026-06-30"})
+    wi.move_namespace(org.owner, org.platform, org.acme)
+    assert defined_on(wi, org.platform) == [("v1", "2026-06-30")]
+    assert defined_on(wi, org.api) == [("Week 1", "2026-05-31")]
+
+    [label] = wi.list_labels(org.owner, org.acme)
+    wi.update_label(org.owner, label.id, {"title": "Defect"})
+    assert wi.get_item(org.owner, item)["labels"] == ["Defect"]
+
+
+def test_inherited_dates_stay_when_the_new_root_has_another_milestone_of_that_title(
+    wi, org, globex, defined, connect, isolation
+):
+    wi.create_milestone(org.owner, globex, "v1", {"due_date": "2030-01-01"})
+    epic = wi.create_item(org.owner, org.acme, "epic", "Stays behind")
+    fill(wi, org.api, 1, milestone="v1", parent_id=epic)
+    mover = connect(isolation)
+    mover.move_namespace(org.owner, org.platform, globex)
+    mover.commit()
+    assert wi.get_item(org.owner, epic)["due_date"] == "2026-05-31"

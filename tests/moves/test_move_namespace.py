@@ -134,3 +134,12 @@ def test_a_namespace_that_does_not_exist_is_not_found(wi, org, missing):
         wi.move_namespace(org.system, missing, org.acme)
     with pytest.raises(errors.NotFound):
         wi.move_namespace(org.system, org.api, missing or -5)
+
+
+def test_the_feeds_of_both_places_get_one_resync_that_names_the_mover(wi, org, globex):
+    fill(wi, org.api)
+    cursors = {top: wi.feed_cursor(org.owner, top) for top in (org.acme, globex, org.api, None)}
+    wi.move_namespace(org.owner, org.platform, globex)
+    for top, cursor in cursors.items():
+        entries = wi.changes(org.owner, top, cursor)
+        assert [(entry.action, entry.actor_id) for entry in entries] == [("resync", org.owner)]

@@ -105,6 +105,7 @@ BEGIN
     -- Items that agreed with a wrong path are wrong only now.
     v_left := ARRAY(SELECT v FROM wi.verify() v);
     PERFORM wi._repair_items(v_left);
+    PERFORM wi._repair_rollups();
     IF wi._subjects(v_left, '{root_counts}') <> '{}' THEN
         PERFORM wi._repair_counts();
     END IF;

@@ -89,7 +89,11 @@ BEGIN
     FROM wi.namespaces n JOIN wi.namespaces parent ON parent.id = n.parent_id
     WHERE n.id = ANY (v_reached);
 
-    FOREACH v_old IN ARRAY old_rows LOOP
+    -- From the top down, since what a namespace brings along is inherited by those below it.
+    FOR v_old IN
+        SELECT o.* FROM unnest(old_rows) o JOIN wi.namespaces n ON n.id = o.id
+        ORDER BY n.traversal_key
+    LOOP
         SELECT n.* INTO v_new FROM wi.namespaces n WHERE n.id = v_old.id;
         IF v_new.parent_id IS DISTINCT FROM v_old.parent_id THEN
             PERFORM wi._follow_move(actor, v_old, v_new);
@@ -103,6 +107,7 @@ BEGIN
         END IF;
     END LOOP;
     IF v_moved THEN
+        PERFORM wi._drop_needless_copies(v_reached);
         PERFORM wi._catch_up_if_small(v_reached);
     END IF;
 END
