@@ -3,9 +3,11 @@ from contextlib import ExitStack, closing
 import psycopg
 import pytest
 from click.testing import CliRunner
+from psycopg.conninfo import make_conninfo
 
 from pywi.cli import main
-from pywi.databases import temporary_database, temporary_role
+from pywi.databases import allow_create, temporary_database, temporary_role
+from pywi.pytest_plugin import Install
 from tests.support import ISOLATION_LEVELS, Session
 from tests.support.citus import ReusedInstall
 from tests.support.organisation import organisation
@@ -117,6 +119,42 @@ def empty_dsn(pywi_server):
     """A database with nothing in it."""
     with temporary_database(pywi_server) as dsn:
         yield dsn
+
+
+@pytest.fixture
+def login(pywi_server):
+    """Makes roles that have no rights, and outlast the test's databases."""
+    with ExitStack() as stack:
+        yield lambda: stack.enter_context(temporary_role(pywi_server))
+
+
+@pytest.fixture
+def blank(pywi_server, login):
+    """Makes sessions on new, empty databases, for a role whose only right is CREATE on them."""
+    owner = login()
+    with ExitStack() as stack:
+
+        def make(schema="wi"):
+            admin_dsn = stack.enter_context(temporary_database(pywi_server))
+            allow_create(admin_dsn, owner["user"])
+            dsn = make_conninfo(admin_dsn, **owner)
+            connection = stack.enter_context(psycopg.connect(dsn, autocommit=True))
+            return Session(connection, Install(dsn, schema, admin_dsn))
+
+        yield make
+
+
+@pytest.fixture
+def another():
+    """Opens a further session on a session's database, as the same or another role."""
+    with ExitStack() as stack:
+
+        def open_session(session, dsn=None, autocommit=True, **login):
+            connection = psycopg.connect(dsn or session.dsn, autocommit=autocommit, **login)
+            stack.callback(connection.close)
+            return Session(connection, session)
+
+        yield open_session
 
 
 @pytest.fixture

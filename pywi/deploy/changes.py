@@ -96,8 +96,13 @@ class Changes:
             needed = self._existing({locks.GATE: locks.EXCLUSIVE})
         else:
             needed = {}
-        repaired = code.key in self.installed.drift
-        return Change("repair" if repaired else "replace" if exists else "create", code.key, needed)
+        if code.key in self.installed.drift:
+            action = "repair"
+        elif recorded and recorded.checksum == code.checksum:
+            action = "refresh"
+        else:
+            action = "replace" if exists else "create"
+        return Change(action, code.key, needed)
 
     def _trigger_locks(self, key: str) -> dict[str, str]:
         return self._existing({key.split()[-1]: locks.EXCLUSIVE})

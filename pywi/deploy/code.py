@@ -1,5 +1,6 @@
 """Replaceable code (functions, views, triggers): its checks, its settings and its order."""
 
+import re
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 from pglast.parser import ParseError
 
 from pywi import DEFAULT_SCHEMA, PywiError
-from pywi.deploy.names import Mention, mentions, tokens
+from pywi.deploy.locks import GATE
+from pywi.deploy.names import Mention, body_of, mentions, tokens
 from pywi.deploy.sources import Statement, checksum, strings
 
 # With these, a cached plan uses its index however stale the statistics are, and never changes on
@@ -191,6 +193,22 @@ def _with_settings(code: Code, runs_at_commit: bool) -> str:
     # A deferred trigger fires after the entry point has returned, as the application's role.
     if (is_entry or runs_at_commit) and not _options(code, "security"):
         clauses.insert(0, "SECURITY DEFINER")
-    encoded = code.create.encode()
+    encoded = (_through_the_gate(code) if is_entry else code.create).encode()
     at = _options_offset(code)
     return "\n".join([encoded[:at].decode().rstrip(), *clauses, encoded[at:].decode()])
+
+
+def _through_the_gate(code: Code) -> str:
+    """The definition, locking the gate before its body does anything. Line numbers stay."""
+    text = code.create
+    quoted = [(offset, body) for offset, word in tokens(text) if (body := body_of(word))]
+    if not quoted:
+        raise code.source.fault(f"the body of {code.key} must be dollar-quoted")
+    offset, (tag, body) = quoted[-1]
+    gate = f"FROM wi.{GATE} WHERE false;"
+    if _options(code, "language") == [{"sval": "sql"}]:
+        gated = f" SELECT {gate}{body}"
+    else:
+        directives, block = re.split(r"(?=^[ \t]*[^#\s])", body, maxsplit=1, flags=re.MULTILINE)
+        gated = f"{directives}BEGIN PERFORM {gate} {block.rstrip().removesuffix(';')}; END\n"
+    return text[: offset + tag] + gated + text[offset + tag + len(body) :]

@@ -27,13 +27,11 @@ def extension_plan(plan: Plan) -> Plan:
     is_table = [s.kind == "CreateStmt" or s.node.get("objtype") == "OBJECT_TABLE" for s in own]
     tables = Migration("extension", [s for s, table in zip(own, is_table, strict=True) if table])
     code = [_off_in_a_restore(c) if c.kind == "trigger" else c for c in release.code]
-    code += ordered_code(
-        [s for s, table in zip(own, is_table, strict=True) if not table]
-        + [_restoring_trigger(table) for table in sorted(release.tables)]
-    )
-    return replace(
-        plan, release=replace(release, migrations=[tables, *release.migrations], code=code)
-    )
+    code += ordered_code([s for s, table in zip(own, is_table, strict=True) if not table])
+    register = f"SELECT wi._register_tables($when${_RESTORING}$when$)"
+    seeds = [*release.seeds, Statement.parse(register, "sql/extension/restore.sql")]
+    migrations = [tables, *release.migrations]
+    return replace(plan, release=replace(release, migrations=migrations, code=code, seeds=seeds))
 
 
 def write_package(plan: Plan, folder: Path, changes: Changes | None = None) -> list[Path]:
@@ -49,22 +47,14 @@ def write_package(plan: Plan, folder: Path, changes: Changes | None = None) -> l
             "superuser = false\n"
         ),
         f"pywi--{version}.sql": scripts.statements(
-            [
-                steps.check_server(),
-                steps.claim_schema(plan),
-                *steps.contents(plan),
-                plan.step("SELECT wi._register_tables(true)", "pg_dump"),
-            ]
+            [steps.check_server(), steps.claim_schema(plan), *steps.contents(plan)]
         ),
     }
     if changes:
         if changes.installed.version == version:
             raise PywiError(f"the extension is at version {version} already")
         files[f"pywi--{changes.installed.version}--{version}.sql"] = scripts.statements(
-            [
-                *upgrade.contents(plan, changes, upgrade.PATIENCE),
-                plan.step("SELECT wi._register_tables(false)", "pg_dump"),
-            ]
+            upgrade.contents(plan, changes, upgrade.PATIENCE)
         )
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
@@ -80,11 +70,3 @@ def _off_in_a_restore(trigger: Code) -> Code:
     start = offsets.get("WHEN", end)
     own = f" AND {text[start + len('WHEN') : end]}" if start < end else ""
     return replace(trigger, create=f"{text[:start]}WHEN (NOT ({_RESTORING}){own}) {text[end:]}")
-
-
-def _restoring_trigger(table: str) -> Statement:
-    sql = (
-        f"CREATE TRIGGER _restoring BEFORE INSERT ON wi.{table}\n"
-        f"FOR EACH STATEMENT WHEN ({_RESTORING}) EXECUTE FUNCTION wi._restoring()"
-    )
-    return Statement.parse(sql, "sql/extension/restore.sql")

@@ -6,9 +6,9 @@ from pywi.deploy.sources import Statement, strings
 EXCLUSIVE = "ACCESS EXCLUSIVE"
 MODES = ("ACCESS SHARE", "ROW EXCLUSIVE", "SHARE", "SHARE ROW EXCLUSIVE", EXCLUSIVE)
 
-# Every call reads this table before any other. While an upgrade holds it, calls wait with no other
+# Every call is made to lock this table first. While an upgrade holds it, calls wait with no other
 # lock in hand, so the upgrade's further locks are free and no call is half way through old code.
-GATE = "users"
+GATE = "schema_versions"
 
 _ON_THE_TARGET = {
     "CreateStmt": None,

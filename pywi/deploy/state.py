@@ -10,6 +10,12 @@ from pywi import NotInstalled
 from pywi.deploy.names import rename
 
 
+SERVER = (
+    "current_setting('server_version_num')::integer / 10000"
+    " || '/' || 'wi.schema_versions'::regclass::oid"
+)
+
+
 class Recorded(NamedTuple):
     """A row of the manifest. Only replaceable code has a `checksum`."""
 
@@ -37,7 +43,7 @@ class Installed:
             key: "altered" if key in self.catalog else "missing"
             for key, recorded in sorted(self.manifest.items())
             if self.catalog.get(key) != recorded.fingerprint
-            # Each major version of PostgreSQL prints views in its own way.
+            # A view prints differently after a restore, and on another major version.
             and (self.same_server or key not in self.catalog or not key.startswith("view "))
         }
 
@@ -76,8 +82,8 @@ def read_installed(connection: psycopg.Connection[Any], schema: str) -> Installe
     def rows(sql: str) -> list[tuple[Any, ...]]:
         return query(connection, schema, sql)
 
-    [(version, digest, major)] = rows(
-        "SELECT version, digest, server_major FROM wi.schema_versions ORDER BY id DESC LIMIT 1"
+    [(version, digest, server)] = rows(
+        "SELECT version, digest, server FROM wi.schema_versions ORDER BY id DESC LIMIT 1"
     )
     migrations = rows("SELECT name, checksum, finished FROM wi.schema_migrations ORDER BY name")
     manifest = rows("SELECT object, checksum, fingerprint FROM wi.schema_objects")
@@ -93,6 +99,6 @@ def read_installed(connection: psycopg.Connection[Any], schema: str) -> Installe
         manifest={key: Recorded(*recorded) for key, *recorded in manifest},
         catalog=rows("SELECT wi._catalog()")[0][0],
         invalid_indexes=[name for (name,) in invalid],
-        same_server=major == connection.info.server_version // 10000,
+        same_server=rows(f"SELECT {SERVER}") == [(server,)],
         is_extension=is_extension(connection, schema),
     )

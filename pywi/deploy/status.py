@@ -86,7 +86,9 @@ def read_status(
 
     try:
         listed = Changes(installed, plan.release).listed()
-        pending = [f"{c.action} {c.subject}" for c in listed if c.action != "repair"]
+        pending = [
+            f"{c.action} {c.subject}" for c in listed if c.action not in ("repair", "refresh")
+        ]
     except PywiError as refusal:
         pending = []
         problems.append(str(refusal))

@@ -8,6 +8,7 @@ from psycopg.sql import quote
 from pywi.deploy.code import Code
 from pywi.deploy.migrations import Migration, in_transaction
 from pywi.deploy.plan import Plan, Step
+from pywi.deploy.state import SERVER
 
 _CHECK_SERVER = """DO $$
 BEGIN
@@ -122,10 +123,10 @@ def record_version(plan: Plan) -> Step:
     body = f"""DO $$
 DECLARE
     v_id integer := (SELECT coalesce(max(id), 0) + 1 FROM wi.schema_versions);
-    v_major integer := current_setting('server_version_num')::integer / 10000;
+    v_server text := {SERVER};
 BEGIN
-    INSERT INTO wi.schema_versions (id, version, digest, server_major, installed_at)
-    VALUES (v_id, {quote(release.version)}, {quote(release.digest)}, v_major, now());
+    INSERT INTO wi.schema_versions (id, version, digest, server, installed_at)
+    VALUES (v_id, {quote(release.version)}, {quote(release.digest)}, v_server, now());
 END
 $$"""
     return plan.step(body, "the ledger")

@@ -22,14 +22,19 @@ BEGIN
         -- One statement, so that foreign keys among them are checked when all are empty.
         EXECUTE format('WITH %s SELECT', v_deletes);
     END IF;
+    -- A parallel restore loads an extension's tables in any order, whatever their foreign keys.
+    IF has_parameter_privilege('session_replication_role', 'SET') THEN
+        SET LOCAL session_replication_role = replica;
+    END IF;
     RETURN NULL;
 END
 $$;
 
 -- Without this, pg_dump would leave out the rows of an extension's tables.
-CREATE FUNCTION wi._register_tables(is_new boolean) RETURNS void
+CREATE FUNCTION wi._register_tables(is_restoring text) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
+    v_is_new boolean := wi._recall('ours') IS NULL;
     v_table record;
 BEGIN
     FOR v_table IN
@@ -40,7 +45,12 @@ BEGIN
             'extension_seeded', 'schema_versions', 'schema_migrations', 'schema_objects')
     LOOP
         PERFORM pg_extension_config_dump(v_table.oid, '');
-        IF is_new AND v_table.relkind = 'r' THEN
+        CONTINUE WHEN v_table.relkind = 'S';
+        EXECUTE format(
+            $q$CREATE OR REPLACE TRIGGER _restoring BEFORE INSERT ON %s
+            FOR EACH STATEMENT WHEN (%s) EXECUTE FUNCTION wi._restoring()$q$,
+            v_table.oid::regclass, is_restoring);
+        IF v_is_new THEN
             EXECUTE format($q$INSERT INTO wi.extension_seeded SELECT %L FROM %s LIMIT 1$q$,
                            v_table.relname, v_table.oid::regclass);
         END IF;

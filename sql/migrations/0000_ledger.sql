@@ -2,7 +2,8 @@ CREATE TABLE wi.schema_versions (
     id integer PRIMARY KEY,
     version text NOT NULL,
     digest text NOT NULL,
-    server_major integer NOT NULL,
+    -- The server's major version and this table's oid: one of them changes in a restore.
+    server text NOT NULL,
     installed_at timestamptz NOT NULL
 );
 

@@ -14,12 +14,10 @@ from tests.support.releases import SKELETON, definitions, psql, release
 SCHEMA = "Toy-1"
 ONE = {
     "migrations/0001_a.sql": """
-        CREATE TABLE wi.users (id int PRIMARY KEY);
         CREATE TABLE wi.things (id int PRIMARY KEY, size int, old text);""",
     "functions/add.sql": """
         CREATE FUNCTION wi.add(id int) RETURNS int LANGUAGE plpgsql AS $$
         BEGIN
-            PERFORM FROM wi.users;
             INSERT INTO wi.things (id, size) VALUES (add.id, 1);
             RETURN wi._double(id);
         END $$;
@@ -116,13 +114,13 @@ def test_only_changed_code_is_replaced(db):
 def test_a_preview_names_each_change_and_its_lock_and_changes_nothing(db):
     before = definitions(db.dsn)
     changes = preview(db.connection, plan(ONLINE | NO_HELPER))
-    exclusive = {"things": "ACCESS EXCLUSIVE", "users": "ACCESS EXCLUSIVE"}
+    exclusive = {"things": "ACCESS EXCLUSIVE", "schema_versions": "ACCESS EXCLUSIVE"}
     assert {(c.action, c.subject): (c.locks, c.after_commit) for c in changes.listed()} == {
         ("apply", "migration 0002_b"): (exclusive, False),
         ("apply", "migration 0003_c"): (exclusive, False),
         ("apply", "migration 0004_d.online"): ({}, True),
         ("replace", "function add"): ({}, False),
-        ("replace", "view everything"): ({"users": "ACCESS EXCLUSIVE"}, False),
+        ("refresh", "view everything"): ({"schema_versions": "ACCESS EXCLUSIVE"}, False),
         ("drop", "function _double"): ({}, True),
     }
     assert definitions(db.dsn) == before
@@ -258,8 +256,8 @@ def test_the_upgrade_never_waits_for_a_second_lock(db, another):
     app = another(db, autocommit=False)
     app.sql("SELECT FROM wi.things")
     upgrade = blocked(db, install, db.connection, plan(NEW_COLUMN))
-    # The other way round from every call: an upgrade that held users and waited would deadlock.
-    app.sql("SELECT FROM wi.users")
+    # The other way round from every call: an upgrade that held the gate and waited would deadlock.
+    app.total()
     app.commit()
     assert upgrade.result().previous == "1"
 

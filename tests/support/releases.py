@@ -19,10 +19,36 @@ SKELETON = [
     "views/error_codes.sql",
 ]
 
+# A next version that changes what every writer is using: tables, a trigger, an entry point's
+# signature and a helper's body, with an index build and a backfill after the commit.
+NEXT_VERSION = {
+    "migrations/9001_origin.sql": """
+        ALTER TABLE wi.work_items ADD origin text;
+        ALTER TABLE wi.namespaces ADD motto text;
+        CREATE TABLE wi.stars (
+            id bigserial PRIMARY KEY, work_item_id bigint REFERENCES wi.work_items);""",
+    "migrations/9002_origin.online.sql": """
+        UPDATE wi.work_items SET origin = 'api' WHERE id IN (
+            SELECT id FROM wi.work_items WHERE origin IS NULL LIMIT 1);
+        CREATE INDEX CONCURRENTLY work_items_origin ON wi.work_items (origin);""",
+    "triggers/origin.sql": """
+        CREATE FUNCTION wi._set_origin() RETURNS trigger LANGUAGE plpgsql
+        AS $$ BEGIN NEW.origin := 'api'; RETURN NEW; END $$;
+        CREATE TRIGGER origin BEFORE INSERT OR UPDATE ON wi.work_items
+        FOR EACH ROW EXECUTE FUNCTION wi._set_origin();""",
+    "functions/stars.sql": """
+        CREATE FUNCTION wi.star(id bigint) RETURNS bigint LANGUAGE sql
+        AS $$ INSERT INTO wi.stars AS s (work_item_id) VALUES (star.id) RETURNING s.id $$;""",
+    "functions/items/get_item.sql": [
+        ("wi.get_item(actor bigint, id bigint", "wi.get_item(actor bigint, id bigint, x int = 0")
+    ],
+    "functions/access/audience.sql": [("is blocked", "has been blocked")],
+}
+
 
 def release(version, files, only=None):
     """The current sources (or `only` those paths), with `files` laid over them. A value is a file's
-    text, a pair (old, new) to replace in it, or None to remove it."""
+    text, a list of (old, new) to replace in it, or None to remove it."""
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         for name in only or ["."]:
@@ -36,9 +62,11 @@ def release(version, files, only=None):
             if content is None:
                 path.unlink(missing_ok=True)
                 continue
-            if isinstance(content, tuple):
-                assert content[0] in path.read_text(), f"{name} no longer holds {content[0]}"
-                content = path.read_text().replace(*content, 1)
+            if isinstance(content, list):
+                edits, content = content, path.read_text()
+                for old, new in edits:
+                    assert old in content, f"{name} no longer holds {old}"
+                    content = content.replace(old, new, 1)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(content)
         return Release.read(root, version)

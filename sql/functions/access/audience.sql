@@ -5,14 +5,14 @@ DECLARE
     v_external boolean;
     v_blocked boolean;
 BEGIN
-    -- Read for every actor: an upgrade holds calls back by locking this table, and can do so only
-    -- if it is the first that they lock.
-    SELECT u.external, u.blocked INTO v_external, v_blocked FROM wi.users u WHERE u.id = actor;
     IF actor IS NULL THEN
         RETURN 'public'::wi.visibility;
     ELSIF actor = wi.system_actor() THEN
         RETURN 'private'::wi.visibility;
-    ELSIF NOT FOUND THEN
+    END IF;
+
+    SELECT u.external, u.blocked INTO v_external, v_blocked FROM wi.users u WHERE u.id = actor;
+    IF NOT FOUND THEN
         PERFORM wi._fail('unknown_actor', format('actor %s is not a user', actor),
             'Pass a user id, system_actor(), or NULL for an anonymous reader.');
     ELSIF v_blocked THEN

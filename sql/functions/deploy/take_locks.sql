@@ -1,4 +1,4 @@
--- Takes an upgrade's locks, given as [["users", "ACCESS EXCLUSIVE"], ...], without stalling the
+-- Takes an upgrade's locks, given as [["labels", "ACCESS EXCLUSIVE"], ...], without stalling the
 -- application for long or deadlocking it. It waits briefly for the first and not at all for the
 -- rest: a wait while holding one could close a cycle in which the application is the victim. After
 -- a miss it lets go of everything, pauses, and starts with the table that was busy.

@@ -1,0 +1,97 @@
+import json
+
+import pytest
+
+from pywi.deploy.install import install
+from pywi.deploy.plan import Plan
+from tests.support.organisation import SYSTEM, organisation
+from tests.support.releases import release
+
+plain = pytest.mark.not_on_citus("it works on the coordinator's own catalogue and locks")
+
+
+def status(cli, *options):
+    result = cli("status", "--json", *options)
+    report = json.loads(result.stdout)
+    assert result.exit_code == (1 if report["problems"] else 0)
+    return report
+
+
+def test_a_healthy_install_reports_its_version_grants_and_sizes(wi, cli, app):
+    wi.create_item(SYSTEM, organisation(wi).api, "issue", "Title", {"description": "Text"})
+    report = status(cli)
+    assert report["problems"] == []
+    assert report["version"] == report["available_version"]
+    assert report["grants"] == [{"role": app.connection.info.user, "read_only": False}]
+    sizes = {row["table"]: row for row in report["sizes"]}
+    assert sizes["work_item_descriptions"]["index_bytes"] > 16 * 8192
+    assert "work_item_descriptions_00" not in sizes
+    assert cli("status").output.endswith("No problems.\n")
+
+
+@plain
+def test_drift_is_a_problem_and_an_addition_is_not(wi, cli):
+    wi.sql("CREATE INDEX mine ON wi.work_items (weight)")
+    assert status(cli)["added_by_others"] == ["index mine"]
+    assert status(cli)["problems"] == []
+    wi.sql("""
+        ALTER FUNCTION wi.get_item SECURITY INVOKER;
+        DROP FUNCTION wi.backlog;
+        DROP INDEX wi.members_namespace;
+        ALTER TABLE wi.labels ADD mine text;
+        GRANT EXECUTE ON FUNCTION wi.delete_item TO PUBLIC""")
+    assert status(cli)["problems"] == [
+        "function backlog is missing",
+        "function get_item is altered",
+        "index members_namespace is missing",
+        "table labels is altered",
+        "PUBLIC has rights on function delete_item",
+    ]
+    assert "repair function get_item" in cli("install", "--dry-run").output
+    assert "repair function get_item" in cli("install").output
+    assert list(status(cli)["drift"]) == ["index members_namespace", "table labels"]
+
+
+@plain
+def test_an_invalid_index_is_a_problem(wi, cli):
+    organisation(wi)
+    with pytest.raises(Exception, match="could not create unique index"):
+        wi.sql("CREATE UNIQUE INDEX CONCURRENTLY mine ON wi.users (external)")
+    assert status(cli)["problems"] == ["index mine is invalid"]
+
+
+@plain
+def test_an_old_backlog_and_an_old_open_writer_are_problems(wi, cli, connect):
+    org = organisation(wi)
+    wi.sql(
+        "INSERT INTO wi.stale_namespaces VALUES (%s, %s, %s, now() - interval '2 hours')",
+        [org.api, org.acme, org.acme],
+    )
+    assert "moved namespaces have waited 2:00:0" in status(cli)["problems"][0]
+    while wi.maintain():
+        pass
+
+    writer = connect("read committed", application_name="slow job")
+    writer.create_item(SYSTEM, org.api, "issue", "Title")
+    [row] = status(cli)["open_writers"]
+    assert (row["pid"], row["application"]) == (writer.connection.info.backend_pid, "slow job")
+    assert status(cli)["problems"] == []
+    assert "from the feed" in status(cli, "--max-lag", "0")["problems"][-1]
+    writer.rollback()
+
+
+@plain
+def test_another_version_than_this_packages_is_a_problem(wi, cli):
+    extra = {"functions/x.sql": "CREATE FUNCTION wi._x() RETURNS int LANGUAGE sql RETURN 1"}
+    install(wi.connection, Plan(wi.schema, release=release(Plan().release.version, extra)))
+    assert status(cli)["pending"] == ["drop function _x"]
+    install(wi.connection, Plan(wi.schema, release=release("99", extra)))
+    assert "newer" in status(cli)["problems"][0]
+
+
+def test_a_schema_without_an_install_is_one_clear_line(cli):
+    result = cli("status", "--schema", "nothing")
+    assert (result.exit_code, result.output) == (
+        1,
+        'Error: schema "nothing" holds no pywi; run `pywi install`\n',
+    )

@@ -1,0 +1,62 @@
+"""An install with some of everything in it, and a call of every reader."""
+
+from datetime import date, timedelta
+
+from pywi import errors
+from tests.support.organisation import SYSTEM, organisation
+
+READERS = """
+    SELECT proname, proargnames[1 : pronargs - pronargdefaults] FROM pg_proc
+    WHERE pronamespace = 'wi'::regnamespace AND provolatile <> 'v' AND proname !~ '^_'"""
+
+
+def populate(wi):
+    org = organisation(wi)
+    wi.create_milestone(org.owner, org.acme, "1.0")
+    fields = {"description": "障害 in Köln", "labels": ["bug"], "assignees": [org.developer]}
+    org.item = wi.create_item(org.owner, org.api, "issue", "First", fields | {"milestone": "1.0"})
+    org.other = wi.create_item(org.owner, org.web, "issue", "Second", {"idempotency_key": "k"})
+    wi.link_items(org.owner, org.item, org.other, "blocks")
+    wi.update_item(org.developer, org.other, {"state": "closed"})
+    wi.delete_item(org.owner, wi.create_item(org.owner, org.api, "task", "Gone"))
+    wi.move_namespace(SYSTEM, org.web, wi.create_namespace(SYSTEM, "elsewhere"))
+    wi.define_usage_event(SYSTEM, "viewed")
+    wi.track("viewed", org.guest)
+    wi.maintain()
+    wi.track("viewed", org.owner)
+    # An owner's changes to seeded rows, which seeding again must not undo.
+    wi.sql("UPDATE wi.work_item_widget_definitions SET disabled = true WHERE widget = 'color'")
+    wi.sql("UPDATE wi.work_item_types SET description = 'Ours' WHERE name = 'ticket'")
+    return org
+
+
+def read_everything(wi, org):
+    """What each reader answers, by name. A refusal is an answer too."""
+    today = date.today()
+    sketch = wi.export_usage(SYSTEM, "viewed", today - timedelta(1), today + timedelta(1))
+    arguments = {
+        "actor": SYSTEM,
+        "id": org.item,
+        "item_id": org.item,
+        "namespace_id": org.acme,
+        "root_id": org.acme,
+        "user_id": org.developer,
+        "username": "developer",
+        "path": "acme",
+        "reference": "acme/platform/api#1",
+        "name": "viewed",
+        "other_name": "viewed",
+        "first_day": today - timedelta(1),
+        "last_day": today + timedelta(1),
+        "sketch": sketch,
+        "sketches": [sketch],
+    }
+    special = {"get_namespace": {"id": org.acme}}
+    answers = {}
+    for function, names in wi.sql(READERS):
+        given = arguments | special.get(function, {})
+        try:
+            answers[function] = wi.call(function, *(given.get(name) for name in names or []))
+        except errors.EngineError as refusal:
+            answers[function] = (type(refusal), str(refusal))
+    return answers
