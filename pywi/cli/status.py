@@ -53,9 +53,9 @@ def _print(status: Status) -> None:
     for title, headers, rows in [
         ("Backlog", ["Work", "Amount", "Age (s)"], [(*r.values(),) for r in status.backlog]),
         (
-            "Open transactions, whose changes reach the feed when they commit",
-            ["Process", "Prepared as", "Application", "State", "Age (s)"],
-            [(*row.values(),) for row in status.open_writers],
+            "Open transactions",
+            ["Transaction", "Process", "Age (s)", "Holds back"],
+            [(*row.values(),) for row in status.feed_holders],
         ),
         (
             f"Largest tables, of {decimal(total)}",

@@ -30,10 +30,10 @@ def citus_plan(plan: Plan) -> Plan:
         release=beside_shards(plan.release),
         first=(
             "SET LOCAL citus.multi_shard_modify_mode = sequential",
-            "SET LOCAL citus.enable_schema_based_sharding = on",
             # SQL-language bodies name shards, which the coordinator does not have.
             "SET LOCAL check_function_bodies = off",
         ),
+        new_tables=("SELECT citus_schema_distribute('wi'::regnamespace)",),
         last=(_DELEGATE,),
     )
 
@@ -45,19 +45,23 @@ def is_distributed(connection: psycopg.Connection[Any], schema: str) -> bool:
     return _has_citus(connection) and connection.execute(query, [schema]).rowcount > 0
 
 
-def check(connection: psycopg.Connection[Any]) -> None:
+def check(connection: psycopg.Connection[Any], schema: str) -> None:
     """Name everything that the cluster lacks."""
     if not _has_citus(connection):
         raise PywiError("--citus needs the citus extension in this database")
+    # Citus leaves the schema unquoted when it passes a grant on a function to its workers.
+    if connection.execute("SELECT quote_ident(%s)", [schema]).fetchone() != (schema,):
+        raise PywiError(f'on Citus a schema name must need no quotes, and "{schema}" does')
     missing = []
     if connection.execute("SELECT FROM citus_get_active_worker_nodes()").rowcount == 0:
         missing.append("a worker (citus_add_node)")
     for name, value in _REQUIRED.items():
         nodes = connection.execute(
-            """SELECT format('%%s:%%s', n.nodename, n.nodeport)
-               FROM run_command_on_all_nodes(%s) r JOIN pg_dist_node n USING (nodeid)
-               WHERE r.result <> %s ORDER BY 1""",
-            [f"SHOW {name}", value],
+            """SELECT 'the coordinator' WHERE current_setting(%(name)s) <> %(value)s
+               UNION ALL
+               SELECT nodename || ':' || nodeport FROM run_command_on_workers('SHOW ' || %(name)s)
+               WHERE result <> %(value)s""",
+            {"name": name, "value": value},
         ).fetchall()
         if nodes:
             missing.append(f"{name} = {value} on {', '.join(node for (node,) in nodes)}")

@@ -201,7 +201,7 @@ def _with_settings(code: Code, runs_at_commit: bool) -> str:
 def _through_the_gate(code: Code) -> str:
     """The definition, locking the gate before its body does anything. Line numbers stay."""
     text = code.create
-    quoted = [(offset, body) for offset, word in tokens(text) if (body := body_of(word))]
+    quoted = [(offset, found) for offset, word in tokens(text) if (found := body_of(word))]
     if not quoted:
         raise code.source.fault(f"the body of {code.key} must be dollar-quoted")
     offset, (tag, body) = quoted[-1]

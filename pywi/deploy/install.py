@@ -71,7 +71,7 @@ def fitted(connection: psycopg.Connection[Any], plan: Plan, on_citus: bool = Fal
         return citus.citus_plan(plan)
     if not on_citus:
         return plan
-    citus.check(connection)
+    citus.check(connection, plan.schema)
     query = "SELECT FROM pg_namespace WHERE nspname = %s"
     if connection.execute(query, [plan.schema]).rowcount:
         raise PywiError(f'schema "{plan.schema}" exists, and is not distributed by Citus')

@@ -62,12 +62,14 @@ class Step:
 
 @dataclass(frozen=True)
 class Plan:
-    """`first` and `last` are statements that a kind of install adds around the others."""
+    """A kind of install may add statements: `first` and `last` around all the others, and
+    `new_tables` after the migrations of a first install."""
 
     schema: str = DEFAULT_SCHEMA
     language: str = "english"
     release: Release = field(default_factory=current_release)
     first: tuple[str, ...] = ()
+    new_tables: tuple[str, ...] = ()
     last: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

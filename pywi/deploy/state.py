@@ -9,7 +9,6 @@ from psycopg.rows import tuple_row
 from pywi import NotInstalled
 from pywi.deploy.names import rename
 
-
 SERVER = (
     "current_setting('server_version_num')::integer / 10000"
     " || '/' || 'wi.schema_versions'::regclass::oid"

@@ -20,20 +20,10 @@ Rows = list[dict[str, Any]]
 _BACKLOG = """
     SELECT work, amount, extract(epoch FROM now() - oldest)::bigint AS seconds FROM wi.backlog()"""
 
-# A prepared transaction holds its locks with no process. Without pg_read_all_stats, other roles'
-# sessions show no state and no age.
-_OPEN_WRITERS = """
-    SELECT DISTINCT l.pid, p.gid AS prepared, a.application_name AS application, a.state,
-        extract(epoch FROM now() - coalesce(a.xact_start, p.prepared))::bigint AS seconds
-    FROM pg_locks l
-    JOIN pg_database d ON d.oid = l.database AND d.datname = current_database()
-    JOIN pg_class c ON c.oid = l.relation AND c.relnamespace = 'wi'::regnamespace
-    LEFT JOIN pg_stat_activity a ON a.pid = l.pid
-    LEFT JOIN pg_locks x ON l.pid IS NULL AND x.virtualtransaction = l.virtualtransaction
-        AND x.locktype = 'transactionid'
-    LEFT JOIN pg_prepared_xacts p ON p.transaction = x.transactionid
-    WHERE l.mode = 'RowExclusiveLock' AND l.granted
-    ORDER BY seconds DESC NULLS LAST"""
+_FEED_HOLDERS = """
+    SELECT transaction_id, pid, extract(epoch FROM now() - started_at)::bigint AS seconds,
+        holds_back
+    FROM wi.feed_holders()"""
 
 _SIZES = """
     SELECT root.relname AS table, sum(greatest(c.reltuples, 0))::bigint AS rows,
@@ -66,7 +56,7 @@ class Status:
     invalid_indexes: list[str]
     grants: Rows
     backlog: Rows
-    open_writers: Rows
+    feed_holders: Rows
     sizes: Rows
     problems: list[str]
 
@@ -101,8 +91,9 @@ def read_status(
         for row in rows(_OPEN_TO_PUBLIC)
         if row["object"] in installed.manifest
     ]
-    backlog, writers = rows(_BACKLOG, "function backlog"), rows(_OPEN_WRITERS)
-    problems += _lags(backlog, writers, max_lag.total_seconds())
+    backlog = rows(_BACKLOG, "function backlog")
+    holders = rows(_FEED_HOLDERS, "function feed_holders")
+    problems += _lags(backlog, holders, max_lag.total_seconds())
 
     on_citus = citus.is_distributed(connection, plan.schema)
     prefix = "citus" if on_citus else "pg"
@@ -121,7 +112,7 @@ def read_status(
         invalid_indexes=installed.invalid_indexes,
         grants=rows(grants, "function _grantees"),
         backlog=backlog,
-        open_writers=writers,
+        feed_holders=holders,
         sizes=sorted(
             sizes, key=lambda row: (-row["table_bytes"] - row["index_bytes"], row["table"])
         ),
@@ -129,15 +120,16 @@ def read_status(
     )
 
 
-def _lags(backlog: Rows, writers: Rows, limit: float) -> Iterator[str]:
+def _lags(backlog: Rows, holders: Rows, limit: float) -> Iterator[str]:
     for row in backlog:
         if row["seconds"] is not None and row["seconds"] >= limit:
             age = timedelta(seconds=row["seconds"])
             yield f"{row['work']} have waited {age} for maintain(); is it scheduled?"
-    for row in writers:
+    for row in holders:
         if row["seconds"] is not None and row["seconds"] >= limit:
-            who = (
-                f"process {row['pid']}" if row["pid"] else f"prepared transaction {row['prepared']}"
-            )
+            who = f"process {row['pid']}" if row["pid"] else "prepared"
             age = timedelta(seconds=row["seconds"])
-            yield f"{who} has kept its changes from the feed for {age}"
+            yield (
+                f"transaction {row['transaction_id']} ({who}) has been open for {age}, "
+                f"and holds back {row['holds_back']}"
+            )

@@ -56,6 +56,8 @@ def contents(plan: Plan) -> Iterator[Step]:
     for migration in release.migrations:
         for statement in migration.statements:
             yield plan.step(in_transaction(migration, statement, plan.language), statement.origin)
+    for sql in plan.new_tables:
+        yield plan.step(sql, "the tables")
     yield record_migrations(plan, release.migrations)
     yield record_version(plan)
     for code in release.code:

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import psycopg
 import pytest
+from psycopg.conninfo import make_conninfo
 
 from pywi.deploy.install import install
 from pywi.deploy.plan import Plan
@@ -25,7 +26,7 @@ def new_org(citus_dsn, cli):
         connection = stack.enter_context(psycopg.connect(citus_dsn, autocommit=True))
 
         def make():
-            schema = f"Org-{secrets.token_hex(4)}"
+            schema = f"org_{secrets.token_hex(4)}"
             stack.callback(connection.execute, f'DROP SCHEMA IF EXISTS "{schema}" CASCADE')
             result = cli("install", "--citus", "--dsn", citus_dsn, "--schema", schema)
             assert result.exit_code == 0, result.output
@@ -40,18 +41,11 @@ def test_citus_is_refused_where_the_extension_is_missing(blank, cli):
 
 
 def test_a_missing_setting_is_named_before_anything_changes(citus_dsn, cli):
-    with psycopg.connect(citus_dsn, autocommit=True) as connection:
-        on_workers = "SELECT run_command_on_workers(%s)"
-        connection.execute(
-            on_workers, ["ALTER ROLE CURRENT_USER SET citus.enable_unsafe_triggers = off"]
-        )
-        try:
-            result = cli("install", "--citus", "--dsn", citus_dsn, "--schema", "never")
-        finally:
-            connection.execute(
-                on_workers, ["ALTER ROLE CURRENT_USER RESET citus.enable_unsafe_triggers"]
-            )
-        assert "needs citus.enable_unsafe_triggers = on on " in result.output
+    dsn = make_conninfo(citus_dsn, options="-c citus.enable_unsafe_triggers=off")
+    result = cli("install", "--citus", "--dsn", dsn, "--schema", "never")
+    assert "needs citus.enable_unsafe_triggers = on on the coordinator" in result.output
+    assert "no quotes" in cli("install", "--citus", "--dsn", citus_dsn, "--schema", "A-1").output
+    with psycopg.connect(citus_dsn) as connection:
         assert connection.execute("SELECT to_regnamespace('never')").fetchone() == (None,)
 
 
@@ -61,8 +55,9 @@ def test_each_organization_lives_on_one_worker_closed_to_public(new_org, cli, ci
     assert here != there
     assert first.create_namespace(SYSTEM, "acme")
     assert second.create_namespace(SYSTEM, "acme")
-    open_functions = f"""SELECT count(*) FROM pg_proc WHERE has_function_privilege('public', oid, 'EXECUTE')
-                         AND pronamespace = '"{first.schema}"'::regnamespace"""
+    open_functions = f"""
+        SELECT count(*) FROM pg_proc WHERE has_function_privilege('public', oid, 'EXECUTE')
+        AND pronamespace = '"{first.schema}"'::regnamespace"""
     assert set(
         first.column("SELECT result FROM run_command_on_all_nodes(%s)", [open_functions])
     ) == {"0"}

@@ -68,7 +68,8 @@ def test_a_new_built_in_type_arrives_unreleased_whatever_state_the_seeds_are_in(
     common = widgets_of("requirement") & widgets_of("objective")
     assert widgets_of(name) == common | widgets
     assert "weight" in widgets_of("ticket")
-    pairs = "SELECT parent_type, disabled FROM wi.work_item_hierarchy_restrictions WHERE child_type = %s"
+    pairs = """SELECT parent_type, disabled FROM wi.work_item_hierarchy_restrictions
+               WHERE child_type = %s"""
     assert wi.sql(pairs, [name]) == [(parent, False)]
     assert all(disabled for _, disabled in wi.sql(pairs, ["task"]))
     links = "SELECT target_type FROM wi.work_item_related_link_restrictions WHERE source_type = %s"

@@ -67,7 +67,8 @@ F = "RETURNS int LANGUAGE sql AS $$ SELECT {} $$;"
         ),
         (
             "functions/x.sql",
-            f"CREATE FUNCTION wi.f() {F.format('wi.g()')} CREATE FUNCTION wi.g() {F.format('wi.f()')}",
+            f"CREATE FUNCTION wi.f() {F.format('wi.g()')}"
+            f"CREATE FUNCTION wi.g() {F.format('wi.f()')}",
             "need each other",
         ),
         ("migrations/x.sql", "", "NNNN_subject"),

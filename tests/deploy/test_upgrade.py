@@ -52,7 +52,8 @@ LOST_COLUMN = {
     "functions/total.sql": ONE["functions/total.sql"].replace("sum(size)", "sum(size)::bigint"),
 }
 ONLINE = NEW_COLUMN | {
-    "migrations/0003_c.sql": "ALTER TABLE wi.things ADD CONSTRAINT small CHECK (size < 9) NOT VALID",
+    "migrations/0003_c.sql": "ALTER TABLE wi.things ADD CONSTRAINT small CHECK (size < 9)"
+    " NOT VALID",
     "migrations/0004_d.online.sql": """
         UPDATE wi.things SET color = 'red'
         WHERE id IN (SELECT id FROM wi.things WHERE color IS NULL LIMIT 2);

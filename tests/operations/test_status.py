@@ -71,12 +71,12 @@ def test_an_old_backlog_and_an_old_open_writer_are_problems(wi, cli, connect):
     while wi.maintain():
         pass
 
-    writer = connect("read committed", application_name="slow job")
+    writer = connect("read committed")
     writer.create_item(SYSTEM, org.api, "issue", "Title")
-    [row] = status(cli)["open_writers"]
-    assert (row["pid"], row["application"]) == (writer.connection.info.backend_pid, "slow job")
+    wi.create_user(SYSTEM, "later")
+    assert writer.connection.info.backend_pid in [row["pid"] for row in status(cli)["feed_holders"]]
     assert status(cli)["problems"] == []
-    assert "from the feed" in status(cli, "--max-lag", "0")["problems"][-1]
+    assert "holds back the feed" in status(cli, "--max-lag", "0")["problems"][-1]
     writer.rollback()
 
 

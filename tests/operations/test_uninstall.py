@@ -26,7 +26,8 @@ def test_uninstall_asks_and_then_leaves_the_database_as_it_was(blank, cli):
 def test_uninstall_names_every_object_of_the_users_that_is_in_the_way(wi, cli):
     wi.sql("""
         CREATE SCHEMA mine;
-        CREATE TABLE mine.notes (item bigint CONSTRAINT to_item REFERENCES wi.work_items, s wi.state);
+        CREATE TABLE mine.notes (
+            item bigint CONSTRAINT to_item REFERENCES wi.work_items, s wi.state);
         CREATE VIEW mine.titles AS SELECT title FROM wi.work_items;
         CREATE TABLE wi.stowaway (x int);
         CREATE FUNCTION wi.helper() RETURNS int LANGUAGE sql RETURN 1""")

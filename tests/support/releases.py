@@ -97,7 +97,8 @@ def definitions(dsn):
 def contents(dsn, schema, but=()):
     """The rows of every table, and the position of every sequence."""
     with psycopg.connect(dsn, options="-c TimeZone=UTC") as connection:
-        query = """SELECT c.relname, c.relkind FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+        query = """SELECT c.relname, c.relkind FROM pg_class c
+                   JOIN pg_namespace n ON n.oid = c.relnamespace
                    WHERE n.nspname = %s AND c.relkind IN ('r', 'S')"""
         return {
             name: sorted(

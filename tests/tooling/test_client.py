@@ -30,7 +30,9 @@ def test_an_application_role_calls_public_functions(app):
 
 def test_arguments_go_by_position_or_name_with_the_functions_own_types(wi):
     wi.sql("""
-        CREATE FUNCTION wi.echo(a bigint, b jsonb = '1', c text[] = NULL, d numeric = 0, OUT x text, OUT y text)
+        CREATE FUNCTION wi.echo(
+            a bigint, b jsonb = '1', c text[] = NULL, d numeric = 0,
+            OUT x text, OUT y text)
         LANGUAGE sql AS $$ SELECT concat_ws('|', a, b, c, d), pg_typeof(a)::text $$""")
     assert wi.echo(1) == ("1|1|0", "bigint")
     assert wi.echo(1, None).x == "1|0"
