@@ -5,7 +5,7 @@ import psycopg
 
 from pywi import PywiError
 from pywi.cli.database import Database, database_options, language_option
-from pywi.cli.output import print_table
+from pywi.cli.output import describe_error, print_table, safe
 from pywi.deploy import locks, upgrade
 from pywi.deploy.changes import Change
 from pywi.deploy.install import fitted, install, preview
@@ -35,12 +35,22 @@ def command(
         schemas = installed_schemas(connection) if every else [database.schema]
         if not schemas:
             raise PywiError("the database holds no install")
+        failed = []
         for schema in schemas:
-            plan = Plan(schema, language)
-            if dry_run:
-                _show(connection, fitted(connection, plan, citus))
-            else:
-                _apply(connection, plan, wait, citus)
+            try:
+                plan = Plan(schema, language)
+                if dry_run:
+                    _show(connection, fitted(connection, plan, citus))
+                else:
+                    _apply(connection, plan, wait, citus)
+            except (PywiError, psycopg.Error) as error:
+                # One organization's trouble does not hold the others back.
+                if not every or connection.closed:
+                    raise
+                failed.append(schema)
+                click.echo(f'Schema "{safe(schema)}": {describe_error(error)}', err=True)
+        if failed:
+            raise PywiError(f"{len(failed)} of {len(schemas)} failed: {', '.join(failed)}")
 
 
 def _apply(connection: psycopg.Connection[Any], plan: Plan, wait: float, citus: bool) -> None:

@@ -111,3 +111,15 @@ def test_a_bundle_inside_another_tools_transaction_hands_back_its_settings(blank
         assert db.value("SHOW search_path") == "mine, public"
         assert db.column(SCHEMAS) == ["wi"]
     assert db.column(SCHEMAS) == []
+
+
+def test_all_covers_every_install_and_goes_on_past_one_that_fails(blank, cli):
+    db = blank()
+    install(db.connection, Plan("ahead", release=release("99", {}, only=SKELETON)))
+    install(db.connection, Plan("behind", release=release("0.0.1", {}, only=SKELETON)))
+    result = cli("install", "--all", "--dsn", db.dsn)
+    assert result.exit_code == 1
+    assert "which is newer" in result.stderr
+    assert "1 of 2 failed: ahead" in result.stderr
+    assert 'Brought schema "behind" from pywi 0.0.1' in result.stdout
+    assert db.value("SELECT behind.create_namespace(-1, 'acme')")
