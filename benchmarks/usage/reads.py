@@ -51,6 +51,7 @@ def report_reads(bench: Bench, redis: Redis | None, hll: bool, scale: float) -> 
 
     _compare(bench, redis, hll, DAYS, f"28 days, {events:,} events")
     _compare(bench, redis, hll, DAYS[-7:], "7 days")
+    _compare(bench, redis, hll, DAYS[2:-2], "24 days, for which pywi must merge four spans")
     _report_storage(run, redis, hll)
 
     run(APPEND + " WHERE day = %s LIMIT 1000", [DAYS[-1]])
@@ -141,7 +142,7 @@ def _report_storage(run: Run, redis: Redis | None, hll: bool) -> None:
 
     sizes = {
         "pywi: the aggregate's day": sketches("name = 'xmau_plan' AND days = 1"),
-        "pywi: with its 4-day and 16-day spans": sketches("name = 'xmau_plan'"),
+        "pywi: with its 7-day and 28-day spans": sketches("name = 'xmau_plan'"),
         "pywi: 8 events by 5 types, for any future aggregate": sketches("NOT is_rollup"),
         "pywi: all 13 counters, tables and indexes on disk": value(
             "SELECT pg_total_relation_size('wi.usage_sketches')"

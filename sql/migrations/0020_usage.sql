@@ -72,7 +72,7 @@ CREATE TABLE wi.usage_events (
 CREATE INDEX usage_events_day_idx ON wi.usage_events (day, root_id);
 
 -- A leaf holds one event's users for one item type and day, and is the record. A roll-up holds a
--- counter's users for 1, 4 or 16 days, and can be rebuilt from the leaves.
+-- counter's users for 1, 7 or 28 days, and can be rebuilt from the leaves.
 CREATE TABLE wi.usage_sketches (
     id bigserial PRIMARY KEY,
     -- 0 for the whole install.

@@ -119,7 +119,7 @@ def test_random_ranges_equal_a_set_model_at_every_stage(usage, wi, system, today
         for _ in range(12):
             name, scope = rng.choice(list(counts_for)), rng.choice([*roots, None])
             first = today + timedelta(rng.randint(-70, 8))
-            last = first + timedelta(rng.choice([0, 2, 3, 6, 14, 15, 16, 27, 50]))
+            last = first + timedelta(rng.choice([0, 2, 5, 6, 7, 15, 26, 27, 28, 60]))
             expected = {
                 user
                 for event, type, when, root, users in log

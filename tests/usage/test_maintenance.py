@@ -176,7 +176,7 @@ def test_forgetting_a_user_removes_the_rows_that_name_them(usage, wi):
 @pytest.mark.parametrize(
     "damage",
     [
-        "DELETE FROM wi.usage_sketches WHERE is_rollup AND days = 4",
+        "DELETE FROM wi.usage_sketches WHERE is_rollup AND days = 7",
         "UPDATE wi.usage_sketches SET tokens = tokens[2:] WHERE NOT is_rollup",
     ],
 )

@@ -2,11 +2,12 @@
 -- `first_rank` up. With x users per bucket in the first plane, a bit of the plane with share s is
 -- set with probability 1 - exp(-x s). The likelihood peaks where
 --     sum(ones * y / (exp(y) - 1)) = x * sum(zeros * s),  y = x s.
--- The left side is convex and falling, so Newton's method from 0 climbs to the root.
+-- The left side is convex and falling, so Newton's method converges. It starts from what the first
+-- plane says by itself.
 CREATE FUNCTION wi._most_likely_users(first_rank integer, ones integer[]) RETURNS bigint
 LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
-    v_x double precision := 0;
+    v_x double precision := -ln(1 - coalesce(ones[1], 0)::double precision / 64000);
     v_ones integer;
     v_share double precision;
     v_y double precision;

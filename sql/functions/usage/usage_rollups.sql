@@ -1,8 +1,8 @@
--- A busy counter has a roll-up for each day, and for the 4 and the 16 days that end on each day.
--- Since a union does not mind overlaps, any week or month is then two of them.
+-- A busy counter has a roll-up for each day, and for the 7 and the 28 days that end on each day.
+-- Since a union does not mind overlaps, a calendar month is then at most two of them.
 --
 -- The longer spans exist only up to usage_rollups.spans_until, the latest day with users. So
--- today's events rewrite three roll-ups, and not all 21 that will hold them in the end.
+-- today's events rewrite three roll-ups, and not all 36 that will hold them in the end.
 
 -- The roll-ups of one length that cover a range at least that long.
 CREATE FUNCTION wi._usage_spans(
@@ -35,7 +35,7 @@ DECLARE
 BEGIN
     IF first_day <= v_until THEN
         v_parts := wi._usage_spans(rollup.name, rollup.root_id, first_day, v_until, CASE
-            WHEN v_until - first_day >= 15 THEN 16 WHEN v_until - first_day >= 3 THEN 4 ELSE 1 END);
+            WHEN v_until - first_day >= 27 THEN 28 WHEN v_until - first_day >= 6 THEN 7 ELSE 1 END);
     END IF;
     IF v_until < last_day THEN
         v_parts := v_parts || wi._usage_spans(
@@ -52,14 +52,15 @@ BEGIN
 END
 $$;
 
--- What one roll-up is made of: a day's leaves, or four roll-ups of the next length down.
+-- What one roll-up is made of: a day's leaves, or the roll-ups of the next length down.
 CREATE FUNCTION wi._usage_span_users(rollup wi.usage_rollups, first_day date, days integer)
 RETURNS wi._sketch
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN wi._sketch_union(CASE days
         WHEN 1 THEN wi._usage_leaf_parts(rollup.name, rollup.root_id, first_day, first_day)
-        ELSE wi._usage_spans(rollup.name, rollup.root_id, first_day, first_day + days - 1, days / 4)
+        ELSE wi._usage_spans(rollup.name, rollup.root_id, first_day, first_day + days - 1,
+            CASE days WHEN 28 THEN 7 ELSE 1 END)
     END);
 END
 $$;
@@ -72,7 +73,7 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN QUERY
     SELECT DISTINCT l.days, a.day - back
-    FROM unnest(active_days) a (day), unnest(ARRAY[1, 4, 16]) l (days),
+    FROM unnest(active_days) a (day), unnest(ARRAY[1, 7, 28]) l (days),
         generate_series(0, l.days - 1) back
     WHERE a.day - back >= kept_from AND (l.days = 1 OR a.day - back + l.days - 1 <= spans_until)
     ORDER BY 1, 2;
