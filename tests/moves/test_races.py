@@ -185,3 +185,36 @@ def test_writers_that_always_overlap_do_not_starve_a_move(wi, org, globex, conne
     finally:
         moved.set()
     assert [writer.result() for writer in writers] == [None] * 5
+
+
+def test_a_subtree_is_not_locked_before_the_hierarchies_that_reach_into_it(
+    wi, org, globex, connect
+):
+    wi.create_milestone(org.owner, globex, "v1")
+    label = wi.create_label(org.owner, org.acme, "bug")
+    epic = wi.create_item(org.owner, org.acme, "epic", "Epic", {"labels": ["bug"]})
+    [child] = fill(wi, globex, 1, parent_id=epic)
+    writer = connect("read committed")
+    writer.update_item(org.owner, child, {"weight": 1})
+    rename = blocked(wi, wi.update_label, org.owner, label, {"title": "defect"})
+    writer.update_item(org.owner, child, {"milestone": "v1"})
+    writer.commit()
+    rename.result()
+    assert wi.get_item(org.owner, epic)["labels"] == ["defect"]
+
+
+def test_an_edit_whose_item_moved_lets_go_of_it_to_wait_for_the_new_namespace(wi, org, connect):
+    [item] = fill(wi, org.api, 1)
+    wi.update_item(org.owner, item, {"title": "Edited once"})
+    first, holder, editor = connect("read committed"), connect("read committed"), connect()
+    first.update_item(org.owner, item, {"title": "Moving"})
+    first.sql("UPDATE wi.work_items SET namespace_id = %s WHERE id = %s", [org.web, item])
+    edit = blocked(editor, editor.update_item, org.owner, item, {"title": "Last"})
+    # The order in which the two wake is not ours to choose, and neither order may deadlock.
+    hold = blocked(holder, holder.update_namespace, org.owner, org.web, {"path": "site"})
+    first.commit()
+    hold.result()
+    holder.update_item(org.owner, item, {"weight": 2})
+    holder.commit()
+    edit.result()
+    assert wi.get_item(org.owner, item).items() >= {"title": "Last", "weight": 2}.items()

@@ -50,14 +50,39 @@ BEGIN
 END
 $$;
 
+-- Locks the hierarchies that reach out of the namespaces. A writer outside can hold no others, and
+-- may need one of these namespaces next.
+CREATE FUNCTION wi._lock_shared_trees(namespace_ids bigint[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM wi._lock_trees(ARRAY(
+        WITH inside AS (
+            SELECT i.id, i.parent_id FROM wi.work_items i WHERE i.namespace_id = ANY (namespace_ids)
+        )
+        SELECT inside.parent_id FROM inside WHERE inside.parent_id IS NOT NULL
+        UNION
+        SELECT child.id FROM inside JOIN wi.work_items child ON child.parent_id = inside.id
+        EXCEPT
+        SELECT inside.id FROM inside));
+END
+$$;
+
+CREATE FUNCTION wi._lock_shared_trees_briefly(namespace_ids bigint[]) RETURNS void
+LANGUAGE plpgsql SET lock_timeout = '100ms' AS $$
+BEGIN
+    PERFORM wi._lock_shared_trees(namespace_ids);
+END
+$$;
+
 -- Waits for every writer in a subtree, keeps new ones out, and returns the subtree's ids.
--- `other_ids` are held against changes of the tree only, so their writers go on.
+-- `other_ids` are held against changes of the tree only, so their writers go on. A caller that
+-- will write items or roll-ups must ask for the trees, which reads every item.
 --
 -- The subtree can grow during a wait, and a writer's transaction can come to need a second
 -- namespace, so no order of locks is safe. This waits long only while it holds nothing: when a
 -- namespace stays busy, it lets go of the rest and starts again with that one. If long
 -- transactions defeat that again and again, it stops letting go.
-CREATE FUNCTION wi._hold_subtree(namespace_id bigint, other_ids bigint[] DEFAULT '{}')
+CREATE FUNCTION wi._hold_subtree(namespace_id bigint, other_ids bigint[], with_trees boolean)
 RETURNS bigint[]
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -80,9 +105,7 @@ BEGIN
             v_held := NULL;
             LOOP
                 v_ids := wi._subtree_ids(namespace_id);
-                IF v_ids = v_held THEN
-                    RETURN v_ids;
-                END IF;
+                EXIT WHEN v_ids = v_held;
                 FOREACH v_busy IN ARRAY wi._lock_free_namespaces(v_ids) || other_ids LOOP
                     IF v_patient THEN
                         PERFORM wi._lock_namespace(v_busy, v_busy = ANY (v_ids));
@@ -94,6 +117,14 @@ BEGIN
                 END LOOP;
                 v_held := v_ids;
             END LOOP;
+
+            v_busy := NULL;
+            IF with_trees AND v_patient THEN
+                PERFORM wi._lock_shared_trees(v_ids);
+            ELSIF with_trees THEN
+                PERFORM wi._lock_shared_trees_briefly(v_ids);
+            END IF;
+            RETURN v_ids;
         EXCEPTION WHEN lock_not_available THEN
             IF v_patient THEN
                 RAISE;  -- The caller's own lock_timeout.
@@ -108,7 +139,7 @@ $$;
 CREATE FUNCTION wi._lock_subtree(namespace_id bigint) RETURNS bigint[]
 LANGUAGE plpgsql AS $$
 DECLARE
-    v_ids bigint[] := wi._hold_subtree(namespace_id);
+    v_ids bigint[] := wi._hold_subtree(namespace_id, '{}', true);
 BEGIN
     UPDATE wi.namespaces n SET revision = n.revision + 1 WHERE n.id = ANY (v_ids);
     RETURN v_ids;

@@ -34,10 +34,10 @@ $$;
 -- row, which the new tree's writers need. And since the new top may come earlier in the order,
 -- whoever needs several trees never waits long while holding some: it lets go and starts again
 -- with the one that was busy. Only that case costs a subtransaction, once for the whole call.
-CREATE FUNCTION wi._lock_trees(ids bigint[]) RETURNS void
+CREATE FUNCTION wi._lock_trees(ids bigint[], known_tops bigint[] DEFAULT NULL) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-    v_tops bigint[] := wi._tops(ids);
+    v_tops bigint[] := coalesce(known_tops, wi._tops(ids));
     v_held bigint[];
     v_top bigint;
     v_patient boolean := true;
@@ -77,16 +77,53 @@ END
 $$;
 
 -- What a writer of existing items calls first. `namespace_ids` are further namespaces to hold.
+--
+-- An item can move to another namespace while we wait for its tree, and whoever holds that
+-- namespace's subtree may need the tree. So a call that has to wait does it in a subtransaction,
+-- and lets go of the trees before it turns to the new namespace.
 CREATE FUNCTION wi._lock_items(ids bigint[], namespace_ids bigint[] DEFAULT '{}') RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-    v_before bigint[] := namespace_ids
-        || ARRAY(SELECT i.namespace_id FROM wi.work_items i WHERE i.id = ANY (ids) ORDER BY i.id);
+    v_before bigint[] := ARRAY(
+        SELECT i.namespace_id FROM wi.work_items i WHERE i.id = ANY (ids) ORDER BY i.id);
     v_after bigint[];
+    v_tops bigint[];
+    v_locked boolean := false;
 BEGIN
-    PERFORM wi._lock_namespaces(v_before);
-    PERFORM wi._lock_trees(ids);
-    v_after := namespace_ids || ARRAY(
+    PERFORM wi._lock_namespaces(namespace_ids || v_before);
+    v_tops := wi._tops(ids);
+    IF cardinality(v_tops) < 2 THEN
+        v_locked := CASE
+            WHEN v_before <> ARRAY(
+                SELECT i.namespace_id FROM wi.work_items i WHERE i.id = ANY (ids) ORDER BY i.id)
+            THEN false
+            WHEN NOT EXISTS (SELECT FROM wi.tree_locks l WHERE l.top_id = v_tops[1]) THEN true
+            ELSE EXISTS (
+                SELECT FROM wi.tree_locks l WHERE l.top_id = v_tops[1]
+                FOR NO KEY UPDATE SKIP LOCKED)
+        END;
+    END IF;
+    IF v_locked THEN
+        PERFORM wi._lock_trees(ids, v_tops);
+    END IF;
+
+    WHILE NOT v_locked LOOP
+        BEGIN
+            PERFORM wi._lock_trees(ids);
+            v_after := ARRAY(
+                SELECT i.namespace_id FROM wi.work_items i WHERE i.id = ANY (ids) ORDER BY i.id);
+            IF v_after <> v_before THEN
+                RAISE SQLSTATE 'WIRTY';
+            END IF;
+            v_locked := true;
+        EXCEPTION WHEN SQLSTATE 'WIRTY' THEN
+            PERFORM wi._lock_namespaces(v_after);
+            v_before := v_after;
+        END;
+    END LOOP;
+
+    -- Plain SQL can move an item without its tree.
+    v_after := ARRAY(
         SELECT i.namespace_id FROM wi.work_items i WHERE i.id = ANY (ids) ORDER BY i.id
         FOR NO KEY UPDATE);
     IF v_after <> v_before THEN

@@ -1,14 +1,31 @@
+-- Whether a move between the roots can change a rule or a roll-up. Finding out which reads every
+-- item, and is spared while both keep the built-in types and restrictions.
+CREATE FUNCTION wi._rules_may_differ(old_root_id bigint, new_root_id bigint) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN old_root_id <> new_root_id AND EXISTS (
+        SELECT FROM (
+            SELECT t.root_namespace_id FROM wi.work_item_types t
+            UNION ALL SELECT d.root_namespace_id FROM wi.work_item_widget_definitions d
+            UNION ALL SELECT h.root_namespace_id FROM wi.work_item_hierarchy_restrictions h
+            UNION ALL SELECT l.root_namespace_id FROM wi.work_item_related_link_restrictions l
+        ) own
+        WHERE own.root_namespace_id IN (old_root_id, new_root_id));
+END
+$$;
+
 CREATE FUNCTION wi._follow_change_of_root(actor bigint, was wi.namespaces, now_is wi.namespaces)
 RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-    v_roots bigint[] := ARRAY[was.root_id, now_is.root_id];
+    v_recheck boolean := wi._rules_may_differ(was.root_id, now_is.root_id);
+    v_ids bigint[];
 BEGIN
-    -- The checks read every item, and can find nothing while both roots keep the built-in rules.
-    IF EXISTS (
-        SELECT FROM wi.work_item_related_link_restrictions r
-        WHERE r.root_namespace_id = ANY (v_roots))
-    THEN
+    IF v_recheck THEN
+        v_ids := wi._subtree_ids(now_is.id);
+        PERFORM wi._refresh_rollups(v_ids);
+        PERFORM wi._refuse_hierarchy(actor, (
+            SELECT v FROM wi._hierarchy_violations(NULL, wi._hierarchy_members(v_ids)) v LIMIT 1));
         PERFORM wi._require_allowed_links(actor, wi._links_under(now_is.id));
     END IF;
 END

@@ -10,7 +10,8 @@ BEGIN
     END IF;
     v_parent := wi._authorize_parent(actor, parent_id);
     PERFORM wi._hold_subtree(id,
-        array_remove(ARRAY[parent_id, nullif(v_parent.root_id, v_namespace.root_id)], NULL));
+        array_remove(ARRAY[parent_id, nullif(v_parent.root_id, v_namespace.root_id)], NULL),
+        wi._rules_may_differ(v_namespace.root_id, coalesce(v_parent.root_id, id)));
     v_namespace := wi._authorize_namespace(actor, id, 'owner', 'move a namespace');
     PERFORM wi._authorize_parent(actor, parent_id);
 

@@ -74,7 +74,7 @@ DECLARE
 BEGIN
     FOREACH v_old IN ARRAY old_rows LOOP
         CONTINUE WHEN v_old.id = ANY (v_ids);
-        v_ids := v_ids || wi._hold_subtree(v_old.id, v_parent_ids);
+        v_ids := v_ids || wi._hold_subtree(v_old.id, v_parent_ids, false);
     END LOOP;
     UPDATE wi.namespaces n SET revision = n.revision + 1 WHERE n.id = ANY (v_parent_ids);
 

@@ -28,7 +28,7 @@ DECLARE
     v_new wi.namespaces;
 BEGIN
     IF v_reshapes THEN
-        PERFORM wi._hold_subtree(id, array_remove(ARRAY[v_old.parent_id], NULL));
+        PERFORM wi._hold_subtree(id, array_remove(ARRAY[v_old.parent_id], NULL), false);
     ELSE
         PERFORM wi._lock_namespace(id, false);
     END IF;
