@@ -104,7 +104,7 @@ def _item(forest, place):
         "confidential": rng.random() < 0.15,
         "author_id": sometimes(0.9, rng.choice(forest.users)),
         "assignees": rng.choices(forest.users[:8], SKEW, k=rng.randint(0, 2)),
-        "labels": rng.choices(LABELS, SKEW[:5] + [0.3], k=rng.randint(0, 2)),
+        "labels": rng.choices(LABELS, [*SKEW[:5], 0.3], k=rng.randint(0, 2)),
         "milestone": sometimes(0.3, rng.choices(["v1", "v2"], [30, 1])[0]),
         "weight": sometimes(0.4, rng.randint(0, 5)),
         "start_date": sometimes(0.05, day),

@@ -1,0 +1,102 @@
+import random
+from collections import Counter
+
+import pytest
+
+from pywi import errors
+from tests.support import together
+from tests.support.forest import plant, readable
+from tests.support.list_model import in_scope, matches, ordered, random_filter, simple_filter
+
+GROUPS = {
+    "state": lambda item: [item.state],
+    "type": lambda item: [item.type],
+    "label": lambda item: item.labels or [None],
+    "assignee": lambda item: [str(id) for id in item.assignees] or [None],
+    "milestone": lambda item: [item.milestone],
+}
+
+
+def test_grouped_counts_and_boards_equal_a_plain_query(wi):
+    forest = plant(wi, 5, namespaces=14, items=400)
+    rng, compared = forest.rng, 0
+    wi.sql("SET TimeZone = 'UTC'")
+    for actor in forest.actors:
+        seen = readable(wi, actor)
+        for group_by, values in GROUPS.items():
+            namespace = rng.choice([None, *{item.above[0] for item in seen}])
+            filter = rng.choice([simple_filter(rng), random_filter(rng, forest.users)])
+            items = [item for item in in_scope(seen, namespace, filter) if matches(item, filter)]
+            expected = Counter(value for item in items for value in values(item))
+
+            assert dict(wi.count_items_by(actor, namespace, group_by, filter)) == expected
+            for column in wi.board(actor, namespace, group_by, filter, page_size=3):
+                cards = [item.id for item in ordered(items, "rank") if column.value in values(item)]
+                assert column.total == len(cards)
+                assert [card["id"] for card in column.cards] == cards[:3]
+                if cards:
+                    after = column.cards[-1]["cursor"]
+                    more = wi.list_items(actor, namespace, column.filter, "rank", 5, after)
+                    assert [row.id for row in more] == cards[3:8]
+                    compared += 1
+    assert compared > 100
+
+
+def test_a_status_board_has_every_status_in_order(wi, org):
+    for status in ("Done", "To do", "To do", None):
+        wi.create_item(org.owner, org.api, "issue", "Card", {"status": status})
+
+    board = [(column.value, column.total) for column in wi.board(org.guest, org.acme)]
+    assert board[:4] == [(None, 1), ("To do", 2), ("In progress", 0), ("Done", 1)]
+    assert [column.total for column in wi.board(org.guest, org.acme, columns=["done", None])] == [
+        1,
+        1,
+    ]
+    with pytest.raises(errors.InvalidArgument, match="unknown status"):
+        wi.board(org.guest, org.acme, columns=["Dnoe"])
+    with pytest.raises(errors.InvalidArgument, match="group_by"):
+        wi.count_items_by(org.guest, org.acme, "title")
+
+
+def test_writers_in_one_root_do_not_wait_for_each_others_counts(wi, org, connect, isolation):
+    wi.create_item(org.owner, org.acme, "issue", "First")
+    first, second = connect(isolation), connect("read committed")
+    second.sql("SET lock_timeout = '5s'")
+    first.create_item(org.owner, org.api, "issue", "Held")
+    second.create_item(org.owner, org.web, "issue", "Not held up")
+    second.commit()
+
+    assert wi.count_items(org.owner, org.acme) == 2
+    first.commit()
+    assert wi.count_items(org.owner, org.acme) == 3
+
+
+def test_counts_do_not_drift_under_eight_writers(wi, org, connect):
+    item = {"namespace_id": org.api, "type": "issue", "title": "x"}
+    ids = wi.create_items(org.owner, [item] * 40)
+
+    def writer(seed):
+        rng, session = random.Random(seed), connect("read committed")
+        changes = [{"state": "closed"}, {"state": "opened"}, {"confidential": True}]
+        calls = [
+            *(lambda id, fields=f: session.update_item(org.owner, id, fields) for f in changes),
+            lambda id: session.move_item(org.owner, id, rng.choice([org.api, org.web])),
+            lambda id: session.delete_item(org.owner, id),
+        ]
+
+        def write():
+            for call in rng.choices(calls, [8, 8, 2, 3, 1], k=30):
+                try:
+                    call(rng.choice(ids))
+                    rng.choice([session.commit, session.commit, session.rollback])()
+                except errors.NotFound:
+                    session.rollback()
+
+        return write
+
+    together(*(writer(seed) for seed in range(8)))
+
+    for actor in (org.owner, org.guest):
+        expected = Counter(item.state for item in readable(wi, actor))
+        assert dict(wi.count_items_by(actor, org.acme, "state")) == expected
+    assert wi.value("SELECT count(*) FROM wi.work_item_counts") <= 8 * 4

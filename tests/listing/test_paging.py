@@ -1,0 +1,87 @@
+import pytest
+
+from pywi import errors
+from tests.support.forest import plant, readable
+from tests.support.list_model import SORTS, ordered
+from tests.support.organisation import SYSTEM
+
+
+def test_every_sort_gives_each_item_once_though_the_cursors_row_is_deleted(wi):
+    root = plant(wi, 1, namespaces=12, items=500).groups[0].id
+    for zone, sort in zip(["UTC", "Asia/Kolkata", "America/St_Johns"] * 5, SORTS, strict=True):
+        expected = [item.id for item in ordered(readable(wi, SYSTEM), sort) if root in item.above]
+        found, after = [], None
+        while page := wi.list_items(SYSTEM, root, {}, sort, 7, after):
+            found, after = found + [row.id for row in page], page[-1].cursor
+            wi.sql(f"SET TimeZone = '{zone if len(found) % 2 else 'UTC'}'")
+            if len(found) % 21 == 0:
+                wi.delete_item(SYSTEM, page[-1].id)
+        assert found == expected, sort
+
+
+def test_a_row_shows_the_items_fields(wi, org):
+    fields = {"labels": ["bug"], "assignees": [org.guest], "weight": 3, "confidential": True}
+    id = wi.create_item(org.owner, org.api, "task", "Title", fields)
+
+    [row] = wi.list_items(org.guest, org.acme)
+    assert (row.id, row.reference, row.type, row.state) == (
+        id,
+        "acme/platform/api#1",
+        "task",
+        "opened",
+    )
+    assert {key: getattr(row, key) for key in fields} == fields
+
+
+def test_long_titles_sort_by_their_first_64_characters_then_by_id(wi, org):
+    titles = ["障" * 1000 + "b", "障" * 1000 + "a", "B", "a", "\U0010ffff" * 70]
+    ids = [wi.create_item(org.owner, org.api, "issue", title) for title in titles]
+
+    for sort, order in (("title_asc", [3, 2, 0, 1, 4]), ("title_desc", [4, 1, 0, 2, 3])):
+        assert [row.id for row in wi.list_items(org.owner, org.acme, {}, sort)] == [
+            ids[n] for n in order
+        ]
+
+
+def test_items_from_outside_this_century_are_listed_in_order(wi, org):
+    years = [1, 1970, 1999, 2000, 2100, 2500, 9999]
+    item = {"namespace_id": org.api, "type": "issue", "title": "x"}
+    ids = wi.create_items(SYSTEM, [item | {"created_at": f"{year:04}-06-01"} for year in years])
+
+    for sort, expected in (("created_asc", ids), ("created_desc", ids[::-1])):
+        assert [row.id for row in wi.list_items(org.owner, None, {}, sort)] == expected
+
+
+def test_a_forged_or_misplaced_cursor_is_refused(wi, org):
+    wi.create_item(org.owner, org.api, "issue", "Title")
+    [row] = wi.list_items(org.owner, org.acme)
+    # The checksum is no secret, so what it covers must be safe to read as well.
+    signed = [
+        wi.value("SELECT wi._cursor('created_desc', %s)", [place])
+        for place in ("1.ff", "1.2278", "1.227822", "1.", "1.abc", "9" * 19 + ".31", "1.7b7d")
+    ]
+
+    for cursor in ["", "nonsense", row.cursor[:-2], "0" + row.cursor, "'; --", *signed]:
+        with pytest.raises(errors.InvalidCursor):
+            wi.list_items(org.owner, org.acme, after=cursor)
+    with pytest.raises(errors.InvalidCursor):
+        wi.list_items(org.owner, org.acme, {}, "created_asc", after=row.cursor)
+
+
+def test_a_small_root_beside_a_large_one_reads_few_buffers(wi, org):
+    def fill(namespace, count):
+        item = {"namespace_id": namespace, "type": "issue", "title": "word", "labels": ["bug"]}
+        wi.create_items(SYSTEM, [item] * count)
+
+    def buffers(filter):
+        query = "EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) SELECT * FROM wi.list_items(-1, %s, %s)"
+        for namespace in (org.acme, small) * 7:
+            [plan] = wi.value(query, [namespace, filter])
+        return plan["Plan"]["Shared Hit Blocks"] + plan["Plan"]["Shared Read Blocks"]
+
+    small = wi.create_namespace(SYSTEM, "small")
+    fill(small, 100)
+    fill(org.api, 5000)
+
+    for filter in ("{}", '{"labels": "bug"}', '{"search": "word"}'):
+        assert buffers(filter) < 300, filter

@@ -1,0 +1,153 @@
+import pytest
+
+from pywi import errors
+
+TEXTS = {
+    "login": ("Login fails on Safari", "The session expired while running the tests."),
+    "cologne": ("Büro in Köln", "Straße gesperrt, ＡＢＣ１２３ prüfen"),
+    "key": ("Port PROJ-123 to app/models/user.rb", "See <div>configuration</div> for 100% of it!"),
+    "japanese": ("ログイン画面で障害が発生", "PostgreSQLの接続が遅い"),
+    "chinese": ("支持定时任务", "任务失败，时任经理。队列"),
+    "korean": ("로그인 오류가 발생했습니다", None),
+    "memory": ("Out of memory", "The server is down."),
+    "mention": ("Crash report", "Out the door, then login, login, login and memory"),
+}
+
+
+@pytest.fixture
+def find(wi, org):
+    names = {
+        wi.create_item(org.owner, org.api, "issue", title, {"description": description}): name
+        for name, (title, description) in TEXTS.items()
+    }
+
+    def names_found(query, sort="created_asc", key="search", **more):
+        filter = {key: query, **more}
+        rows = wi.list_items(org.owner, org.acme, filter, sort)
+        assert wi.count_items(org.owner, org.acme, filter) == len(rows)
+        return " ".join(names[row.id] for row in rows)
+
+    return names_found
+
+
+def test_words_are_stemmed_and_folded(find):
+    expected = {
+        "runs": "login",
+        "SAFARI failing": "login",
+        "safari memory": "",
+        "koln": "cologne",
+        "BÜRO strasse": "cologne",
+        "abc123": "cologne",
+        "123": "key",
+        "proj-123": "key",
+        "models user.rb": "key",
+        "configured": "key",
+        "the safari": "login",
+        "down": "memory",
+    }
+    assert {query: find(query) for query in expected} == expected
+
+
+def test_prefixes_phrases_and_exclusions(find):
+    expected = {
+        "saf": "",
+        "saf*": "login",
+        "configurat*": "key",
+        "runn*": "login",
+        "runnx*": "",
+        '"out of memory"': "memory",
+        "\u201cout of memory\u201d": "memory",
+        '"memory of out"': "",
+        '"in koln"': "cologne",
+        "login -safari": "mention",
+        'memory -"out of memory"': "mention",
+        "-login -memory -障害 -任务": "cologne key korean",
+    }
+    assert {query: find(query) for query in expected} == expected
+
+
+def test_chinese_japanese_and_korean_words_of_any_length(find):
+    expected = {
+        "障害": "japanese",
+        "害": "japanese",
+        "生": "japanese",
+        "ﾛｸﾞｲﾝ": "japanese",
+        "画面で障害": "japanese",
+        "postgresql 接続": "japanese",
+        '"postgresqlの接続"': "japanese",
+        "害障": "",
+        "오류": "korean",
+        "오": "korean",
+        "定时任务": "chinese",
+        "定时任经理": "",
+        "理队": "",
+    }
+    assert {query: find(query) for query in expected} == expected
+
+
+def test_punctuation_never_raises(find):
+    for query in ["%", "!", "'", "\\", "&|()", ":*", '"', "-", "*", "a:b'c\\", "[^", "（＼）"]:
+        assert find(query) == "", query
+    assert find("") == find("  ") == " ".join(TEXTS)
+
+
+def test_a_title_match_comes_first_and_can_be_asked_for_alone(find):
+    assert find("login", "relevance") == "login mention"
+    assert find("memory", "relevance") == "memory mention"
+    assert find("login", search_in="title") == "login"
+    assert find("接続", search_in="title") == ""
+    assert find("障害", search_in="title") == "japanese"
+
+
+@pytest.mark.parametrize("index", ["with", "without"])
+def test_substring_search_takes_the_text_as_it_is(wi, find, index):
+    if index == "without":
+        wi.sql("DROP INDEX IF EXISTS wi.work_item_descriptions_substrings")
+    expected = {"AFAR": "login", "0% o": "key", "%": "key", "_": "", "\\": "", "KÖL": "cologne"}
+    assert {text: find(text, key="substring") for text in expected} == expected
+    assert find("Safari\nThe", key="substring") == ""
+    assert find("ogin", key="substring", search_in="title") == "login"
+
+
+def test_an_edit_is_searchable_at_commit(wi, org):
+    item = wi.create_item(org.owner, org.api, "issue", "apple", {"description": "pear"})
+    wi.update_item(org.owner, item, {"title": "cherry"})
+    wi.update_item(org.owner, item, {"description": "plum"})
+
+    words = ["apple", "pear", "cherry", "plum"]
+    assert [wi.count_items(org.owner, org.acme, {"search": w}) for w in words] == [0, 0, 1, 1]
+
+
+def test_the_end_of_a_description_at_the_limit_is_searchable(wi, org):
+    text = " ".join(f"w{n:x}" for n in range(200_000))[: 2**20 - 40] + " final needle 障害"
+    wi.create_item(org.owner, org.api, "issue", "Long", {"description": text})
+
+    for query in ("needle", '"final needle"', "障害", "w0"):
+        assert wi.count_items(org.owner, org.acme, {"search": query}) == 1
+    assert wi.count_items(org.owner, org.acme, {"search": "needle", "search_in": "title"}) == 0
+
+
+def test_relevance_pages_exactly_and_needs_a_search(wi, org):
+    items = [
+        {
+            "namespace_id": org.api,
+            "type": "issue",
+            "title": "x",
+            "description": "word " * (n % 3 + 1),
+        }
+        for n in range(20)
+    ]
+    ids = wi.create_items(org.owner, items)
+    found, after = [], None
+    while page := wi.list_items(org.owner, org.acme, {"search": "word"}, "relevance", 3, after):
+        found, after = found + [row.id for row in page], page[-1].cursor
+
+    assert found == sorted(ids, key=lambda id: (ids.index(id) % 3, id), reverse=True)
+    with pytest.raises(errors.InvalidArgument, match="needs a search"):
+        wi.list_items(org.owner, org.acme, {}, "relevance")
+
+
+def test_a_rare_pair_is_found_through_the_index(wi, org, find):
+    wi.create_items(org.owner, [{"namespace_id": org.web, "type": "issue", "title": "x"}] * 200)
+
+    assert wi.explain_list(org.owner, org.acme, {"search": "障害"})[-1].plan == "by_words"
