@@ -13,7 +13,8 @@ from benchmarks.listing.data import GUEST, PARTIAL, REPORTER
 
 INDEXES = """
     CREATE INDEX IF NOT EXISTS rival_path ON wi.work_items (state, traversal_ids)
-    INCLUDE (id, namespace_id, created_at, updated_at, closed_at, due_date, start_date, weight, rank)
+    INCLUDE (id, namespace_id, created_at, updated_at, closed_at, due_date, start_date, weight,
+        rank)
 """
 KEYS = {
     "created": "i.created_at",
@@ -119,7 +120,7 @@ def keyset_merge(part: Part) -> str:
     past = "<" if part.way == "DESC" else ">"
     first = f"""SELECT {part.key} AS key, i.id FROM wi.work_items i
         WHERE {part.where} AND {{}} ORDER BY {part.order} LIMIT 1"""
-    best = f"""SELECT u.key, u.id, u.slot FROM unnest(a.keys, a.ids) WITH ORDINALITY u (key, id, slot)
+    best = f"""SELECT * FROM unnest(a.keys, a.ids) WITH ORDINALITY u (key, id, slot)
         WHERE u.id IS NOT NULL ORDER BY u.key {part.way}, u.id {part.way} LIMIT 1"""
     refill = f"i.namespace_id = m.sources[m.slot] AND ({part.key}, i.id) {past} (m.key, m.id)"
     return f"""

@@ -3,7 +3,7 @@
 import random
 from itertools import accumulate
 
-STOP_WORDS = "the a to is in of when and it not on for with that this be".split()
+STOP_WORDS = ["the", "a", "to", "is", "in", "of", "when", "and", "it", "not", "on", "for", "with"]
 SYLLABLES = [c + v for c in "bcdfghklmnprstvz" for v in "aeiou"]
 ENDINGS = ["", "", "", "s", "ed", "ing", "er"]
 VOCABULARY_SIZE = 50_000
