@@ -23,7 +23,8 @@ CREATE TABLE wi.work_item_types (
     base_type smallint,
     availability wi.availability NOT NULL DEFAULT 'available',
     groups_only boolean NOT NULL DEFAULT false,
-    description text
+    description text,
+    default_status text
 );
 
 CREATE UNIQUE INDEX work_item_types_key
@@ -96,5 +97,8 @@ CREATE TYPE wi._item_type AS (
     availability wi.availability,
     groups_only boolean,
     widgets text[],
-    rolled_up text[]
+    rolled_up text[],
+    default_status text,
+    -- Whether the root has a required or defaulted field, which a create must then look up.
+    prefilled boolean
 );

@@ -74,3 +74,11 @@ VALUES
         '{epic, feature, issue, task, incident, objective, key_result}'),
     ('{objective, key_result}', 'blocks',
         '{objective, key_result, incident}');
+
+CREATE VIEW wi._built_in_statuses (position, name, category) AS
+VALUES
+    (1, 'To do', 'to_do'),
+    (2, 'In progress', 'in_progress'),
+    (3, 'Done', 'done'),
+    (4, 'Won''t do', 'canceled'),
+    (5, 'Duplicate', 'canceled');

@@ -31,5 +31,9 @@ BEGIN
     SELECT source, target, l.link_type::wi.link_type
     FROM wi._built_in_links l, unnest(l.source_types) source, unnest(l.target_types) target
     ON CONFLICT DO NOTHING;
+
+    INSERT INTO wi.work_item_statuses (name, category, position)
+    SELECT s.name, s.category::wi.status_category, s.position FROM wi._built_in_statuses s
+    ON CONFLICT DO NOTHING;
 END
 $$;

@@ -9,11 +9,13 @@ DECLARE
     v_not_rolled_up text[];
 BEGIN
     SELECT t.name, t.availability, t.groups_only, coalesce(w.switched_on, '{}'), w.switched_off,
-        coalesce(w.rolled_up, '{}'), w.not_rolled_up
+        coalesce(w.rolled_up, '{}'), w.not_rolled_up, t.default_status, EXISTS (
+            SELECT FROM wi.custom_fields f
+            WHERE f.root_namespace_id = root_id AND (f.required OR f.default_values IS NOT NULL))
     INTO v_type.name, v_type.availability, v_type.groups_only, v_type.widgets, v_switched_off,
-        v_type.rolled_up, v_not_rolled_up
+        v_type.rolled_up, v_not_rolled_up, v_type.default_status, v_type.prefilled
     FROM (
-        SELECT t.name, t.availability, t.groups_only, t.base_type
+        SELECT t.name, t.availability, t.groups_only, t.base_type, t.default_status
         FROM wi.work_item_types t
         WHERE t.key = v_key AND coalesce(t.root_namespace_id, 0) = ANY (v_roots)
         ORDER BY t.root_namespace_id NULLS LAST

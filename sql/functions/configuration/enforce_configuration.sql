@@ -1,0 +1,187 @@
+CREATE FUNCTION wi._items_of_type(namespace_ids bigint[], type text) RETURNS bigint[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT i.id FROM wi.work_items i
+        WHERE i.namespace_id = ANY (namespace_ids) AND i.type = _items_of_type.type);
+END
+$$;
+
+CREATE FUNCTION wi._refuse_in_projects(actor bigint, namespace_ids bigint[], type text)
+RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_project_ids bigint[] := ARRAY(
+        SELECT n.id FROM wi.namespaces n WHERE n.id = ANY (namespace_ids) AND n.kind = 'project');
+BEGIN
+    PERFORM wi._refuse_items(actor, wi._items_of_type(v_project_ids, type),
+        format('the type %s would live in groups only, but projects have items of it',
+            wi._quote(type)),
+        'Move or convert them first.');
+END
+$$;
+
+CREATE FUNCTION wi._check_type_change(actor bigint, root_id bigint, change wi.configuration_change)
+RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF change.action = 'remove' THEN
+        PERFORM wi._refuse_items(actor,
+            wi._items_of_type(wi._affected_namespaces(root_id), change.name),
+            format('the type %s cannot be removed while items have it', wi._quote(change.name)),
+            'Convert them first, or archive the type.');
+    ELSIF change.after -> 'groups_only' > change.before -> 'groups_only' THEN
+        PERFORM wi._refuse_in_projects(actor, wi._affected_namespaces(root_id), change.name);
+    END IF;
+END
+$$;
+
+CREATE FUNCTION wi._check_status_change(
+    actor bigint, root_id bigint, change wi.configuration_change
+) RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_state wi.state := wi._status_state((change.after ->> 'category')::wi.status_category);
+    v_namespace_ids bigint[];
+BEGIN
+    IF v_state IS DISTINCT FROM wi._status_state((change.before ->> 'category')::wi.status_category)
+    THEN
+        v_namespace_ids := wi._affected_namespaces(root_id);
+        PERFORM wi._refuse_items(actor,
+            ARRAY(
+                SELECT i.id FROM wi.work_items i
+                WHERE i.namespace_id = ANY (v_namespace_ids) AND i.status = change.name),
+            format('the status %s cannot %s while items have it', wi._quote(change.name),
+                coalesce('come to mean ' || v_state, 'be removed')),
+            'Give them another status first.');
+    END IF;
+END
+$$;
+
+CREATE FUNCTION wi._check_field_change(actor bigint, root_id bigint, change wi.configuration_change)
+RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_key text := wi._fold(change.name);
+    v_field wi.custom_fields;
+    v_namespace_ids bigint[];
+BEGIN
+    IF change.action = 'remove' THEN
+        PERFORM wi._refuse_items(actor,
+            wi._items_with_field(wi._affected_namespaces(root_id), v_key),
+            format('the field %s cannot be removed while items have values of it',
+                wi._quote(change.name)),
+            'delete_custom_field with erase_values deletes those too.');
+    ELSIF change.before -> 'kind' <> change.after -> 'kind'
+        OR NOT change.before -> 'options' <@ (change.after -> 'options')
+    THEN
+        v_field := wi._custom_field(root_id, change.name);
+        v_namespace_ids := wi._affected_namespaces(root_id);
+        PERFORM wi._refuse_items(actor,
+            ARRAY(
+                SELECT v.work_item_id
+                FROM wi.work_item_custom_values v
+                JOIN wi.work_items i ON i.id = v.work_item_id
+                WHERE v.field_key = v_key AND i.namespace_id = ANY (v_namespace_ids)
+                GROUP BY v.work_item_id, v.kind
+                HAVING wi._fitted_values(v_field.kind, v_field.options, v.kind, array_agg(v.value))
+                    IS NULL),
+            format('the field %s could no longer hold the values that items have',
+                wi._quote(change.name)),
+            'Change or clear those values first.');
+    END IF;
+END
+$$;
+
+CREATE FUNCTION wi._refuse_broken_restrictions(
+    actor bigint, namespace_ids bigint[], hierarchy boolean, links boolean
+) RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    -- RESTRICTIONS
+END
+$$;
+
+-- The types whose items' custom values a change can hide, bring back, respell or find missing.
+CREATE FUNCTION wi._types_to_settle(change wi.configuration_change, all_types text[])
+RETURNS text[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF change.section = 'types' THEN
+        RETURN CASE WHEN (change.before -> 'widgets' ? 'custom_fields')
+            <> (change.after -> 'widgets' ? 'custom_fields') THEN ARRAY[change.name] END;
+    ELSIF change.section <> 'custom_fields' OR change.action = 'remove'
+        OR change.before - '{description, default}'::text[]
+            = change.after - '{description, default}'::text[]
+    THEN
+        RETURN NULL;
+    ELSIF 'null' IN (change.before -> 'types', change.after -> 'types') THEN
+        RETURN all_types;
+    END IF;
+    RETURN ARRAY(
+        SELECT t FROM unnest(all_types) t
+        WHERE change.before -> 'types' ? t OR change.after -> 'types' ? t);
+END
+$$;
+
+-- What every change that can affect items calls last, with the configuration as it found it.
+-- Refuses the change if items would break it; otherwise hides and restores their data to match.
+CREATE FUNCTION wi._enforce_configuration(actor bigint, root_id bigint, before jsonb)
+RETURNS wi.configuration_change[]
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_after jsonb := wi._configuration(root_id);
+    v_changes wi.configuration_change[] := wi._configuration_changes(before, v_after);
+    v_all_types text[] := ARRAY(SELECT jsonb_object_keys(v_after -> 'types'));
+    v_change wi.configuration_change;
+    v_rebuilt_types text[] := '{}'::text[];
+    v_settled_types text[] := '{}'::text[];
+    v_hierarchy boolean := false;
+    v_links boolean := false;
+    v_relist boolean := false;
+    v_type text;
+BEGIN
+    PERFORM wi._check_statuses(root_id);
+    FOREACH v_change IN ARRAY v_changes LOOP
+        v_settled_types := v_settled_types || wi._types_to_settle(v_change, v_all_types);
+        CONTINUE WHEN v_change.action = 'add';
+        CASE v_change.section
+        WHEN 'types' THEN
+            PERFORM wi._check_type_change(actor, root_id, v_change);
+            IF v_change.before -> 'widgets' <> v_change.after -> 'widgets' THEN
+                v_rebuilt_types := v_rebuilt_types || v_change.name;
+                v_hierarchy := v_hierarchy OR NOT v_change.after -> 'widgets' ? 'hierarchy';
+                v_links := v_links OR NOT v_change.after -> 'widgets' ? 'linked_items';
+                v_relist := true;
+            END IF;
+            v_relist := v_relist
+                OR v_change.before -> 'availability' <> v_change.after -> 'availability';
+        WHEN 'statuses' THEN
+            PERFORM wi._check_status_change(actor, root_id, v_change);
+            v_relist := v_relist OR v_change.before -> 'category' <> v_change.after -> 'category';
+        WHEN 'custom_fields' THEN
+            PERFORM wi._check_field_change(actor, root_id, v_change);
+        WHEN 'hierarchy' THEN
+            v_hierarchy := true;
+        WHEN 'links' THEN
+            v_links := true;
+        END CASE;
+    END LOOP;
+
+    IF v_hierarchy OR v_links THEN
+        PERFORM wi._refuse_broken_restrictions(
+            actor, wi._affected_namespaces(root_id), v_hierarchy, v_links);
+    END IF;
+    FOREACH v_type IN ARRAY v_rebuilt_types LOOP
+        NULL; -- REBUILD
+    END LOOP;
+    FOREACH v_type IN ARRAY ARRAY(SELECT DISTINCT unnest(v_settled_types) ORDER BY 1) LOOP
+        v_relist := wi._settle_custom_values(actor, root_id, v_type,
+            wi._items_of_type(wi._affected_namespaces(root_id), v_type)) OR v_relist;
+    END LOOP;
+    IF v_relist THEN
+        NULL; -- RESYNC
+    END IF;
+    RETURN v_changes;
+END
+$$;

@@ -1,0 +1,55 @@
+CREATE FUNCTION wi._authorize_root(
+    actor bigint, root_id bigint, needs wi.role DEFAULT NULL, action text DEFAULT NULL
+) RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_namespace wi.namespaces := wi._authorize_namespace(actor, root_id, needs, action);
+BEGIN
+    IF v_namespace.parent_id IS NOT NULL THEN
+        PERFORM wi._fail('invalid_argument',
+            format('%s is not a root namespace', wi._quote(v_namespace.path)),
+            format('Configuration belongs to the root, %s.',
+                wi._quote(split_part(v_namespace.path, '/', 1))));
+    END IF;
+END
+$$;
+
+-- What every change of a root's configuration calls first. Such changes queue on the root's row.
+-- One that can affect items also waits for the root's writers and keeps new ones out; it has to
+-- say so now, since taking the root's row and then its subtree would break the lock order.
+CREATE FUNCTION wi._lock_configuration(actor bigint, root_id bigint, affects_items boolean)
+RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM wi._authorize_root(actor, root_id, 'maintainer', 'change the configuration');
+    IF affects_items THEN
+        PERFORM wi._lock_subtree(root_id);
+    ELSE
+        UPDATE wi.namespaces n SET revision = n.revision + 1
+        WHERE n.id = _lock_configuration.root_id;
+    END IF;
+    -- It may have been moved under another root during the wait.
+    PERFORM wi._authorize_root(actor, root_id, 'maintainer', 'change the configuration');
+END
+$$;
+
+CREATE FUNCTION wi._namespaces_under(namespace_id bigint) RETURNS bigint[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT n.id
+        FROM wi.namespaces top
+        JOIN wi.namespaces n ON n.traversal_key >= top.traversal_key
+            AND n.traversal_key < wi._subtree_end(top.traversal_key)
+        WHERE top.id = _namespaces_under.namespace_id);
+END
+$$;
+
+-- The namespaces whose items a change is about to check or rewrite.
+CREATE FUNCTION wi._affected_namespaces(root_id bigint) RETURNS bigint[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    PERFORM wi._require_read_committed('change configuration that items may use');
+    RETURN wi._namespaces_under(root_id);
+END
+$$;

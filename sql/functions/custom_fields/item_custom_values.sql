@@ -1,0 +1,137 @@
+CREATE FUNCTION wi._field_applies(types text[], item_type wi._item_type) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT 'custom_fields' = ANY (item_type.widgets)
+        AND (types IS NULL OR item_type.name = ANY (types))
+$$;
+
+CREATE FUNCTION wi._field_required(name text, type text) RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    PERFORM wi._fail('type_rule',
+        format('the field %s is required for the type %s', wi._quote(name), wi._quote(type)));
+END
+$$;
+
+-- Checks the custom field of a create (the item has no id yet) or an update, and returns what to
+-- write as {key: {name, kind, held}}. A create also gets the defaults. Null clears every value.
+CREATE FUNCTION wi._custom_edits(
+    actor bigint, access wi._item_access, item_type wi._item_type, custom jsonb
+) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_root_id bigint := (access.namespace).root_id;
+    v_creating boolean := (access.item).id IS NULL;
+    v_edits jsonb := '{}'::jsonb;
+    v_name text;
+    v_value jsonb;
+    v_field wi.custom_fields;
+    v_held jsonb[];
+BEGIN
+    IF access.role < 'reporter' AND NOT v_creating THEN
+        PERFORM wi._require_role(actor, access.role, 'reporter', 'set custom');
+    END IF;
+    IF custom = 'null' AND NOT v_creating THEN
+        custom := (
+            SELECT jsonb_object_agg(k, NULL::text)
+            FROM jsonb_object_keys(wi._custom_json((access.item).id, v_root_id)) k);
+    END IF;
+
+    FOR v_name, v_value IN SELECT * FROM jsonb_each(wi._object('custom', nullif(custom, 'null'))) LOOP
+        v_field := wi._custom_field(v_root_id, v_name, 'unknown_key');
+        v_held := wi._custom_values(v_field, v_value);
+        IF v_edits ? v_field.key THEN
+            PERFORM wi._fail('invalid_argument',
+                format('the field %s is given twice', wi._quote(v_field.name)));
+        ELSIF NOT wi._field_applies(v_field.types, item_type) THEN
+            PERFORM wi._fail('type_rule', format('the type %s has no field %s',
+                wi._quote(item_type.name), wi._quote(v_field.name)));
+        ELSIF v_field.required AND cardinality(v_held) = 0 THEN
+            PERFORM wi._field_required(v_field.name, item_type.name);
+        ELSIF access.role < 'reporter' AND NOT v_field.required THEN
+            -- Whoever may create an item may give what it cannot be created without.
+            PERFORM wi._require_role(actor, access.role, 'reporter', 'set custom');
+        END IF;
+        v_edits[v_field.key] :=
+            jsonb_build_object('name', v_field.name, 'kind', v_field.kind, 'held', v_held);
+    END LOOP;
+
+    IF v_creating AND item_type.prefilled THEN
+        FOR v_field IN
+            SELECT f.* FROM wi.custom_fields f
+            WHERE f.root_namespace_id = v_root_id AND (f.required OR f.default_values IS NOT NULL)
+                AND wi._field_applies(f.types, item_type) AND NOT v_edits ? f.key
+            ORDER BY f.key
+        LOOP
+            IF v_field.default_values IS NULL THEN
+                PERFORM wi._field_required(v_field.name, item_type.name);
+            END IF;
+            v_edits[v_field.key] := jsonb_build_object(
+                'name', v_field.name, 'kind', v_field.kind, 'held', v_field.default_values);
+        END LOOP;
+    END IF;
+    RETURN v_edits;
+END
+$$;
+
+-- edits[n], from wi._custom_edits, belongs to ids[n].
+CREATE FUNCTION wi._insert_custom_values(ids bigint[], edits jsonb[]) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_rows wi.work_item_custom_values[] := ARRAY(
+        SELECT (i.id, e.value ->> 'kind', e.key, v.value)::wi.work_item_custom_values
+        FROM unnest(ids, edits) i (id, edits), jsonb_each(i.edits) e,
+            jsonb_array_elements(e.value -> 'held') v);
+    v_user_ids bigint[] := ARRAY(
+        SELECT DISTINCT r.value::bigint FROM unnest(v_rows) r WHERE r.kind = 'user');
+BEGIN
+    IF v_user_ids <> '{}' THEN
+        PERFORM wi._hold_users(v_user_ids);
+    END IF;
+    INSERT INTO wi.work_item_custom_values SELECT * FROM unnest(v_rows);
+END
+$$;
+
+-- Applies an update's custom field to a locked item, and returns whether anything changed.
+CREATE FUNCTION wi._write_custom(actor bigint, access wi._item_access, custom jsonb)
+RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_id bigint := (access.item).id;
+    v_root_id bigint := (access.namespace).root_id;
+    v_edits jsonb :=
+        wi._custom_edits(actor, access, wi._type(v_root_id, (access.item).type), custom);
+    v_before jsonb := wi._custom_json(v_id, v_root_id);
+    v_keys text[];
+BEGIN
+    SELECT array_agg(e.key), jsonb_object_agg(e.key, e.value) INTO v_keys, v_edits
+    FROM jsonb_each(v_edits) e
+    WHERE e.value -> 'held' <> to_jsonb(ARRAY(
+        SELECT v.value FROM wi.work_item_custom_values v
+        WHERE v.work_item_id = v_id AND v.field_key = e.key ORDER BY v.value));
+    IF v_keys IS NULL THEN
+        RETURN false;
+    END IF;
+
+    DELETE FROM wi.work_item_custom_values v
+    WHERE v.work_item_id = v_id AND v.field_key = ANY (v_keys);
+    -- A hidden value that was written over must not come back.
+    DELETE FROM wi.work_item_hidden_custom_values h
+    WHERE h.work_item_id = v_id AND h.kind::text = v_edits -> h.field_key ->> 'kind';
+    PERFORM wi._insert_custom_values(ARRAY[v_id], ARRAY[v_edits]);
+    PERFORM v_before; -- EVENTS
+    RETURN true;
+END
+$$;
+
+CREATE FUNCTION wi._custom_json(item_id bigint, root_id bigint) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        SELECT coalesce(jsonb_object_agg(f.name, wi._shown_value(f.kind, f.options, v.held)), '{}')
+        FROM (
+            SELECT v.field_key, array_agg(v.value) AS held FROM wi.work_item_custom_values v
+            WHERE v.work_item_id = item_id GROUP BY v.field_key
+        ) v
+        JOIN wi.custom_fields f ON f.root_namespace_id = root_id AND f.key = v.field_key);
+END
+$$;
