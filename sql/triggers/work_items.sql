@@ -26,6 +26,11 @@ BEGIN
         NEW.label_keys := wi._label_keys(NEW.labels);
     END IF;
 
+    IF NEW.status IS NOT NULL AND (NEW.status, NEW.state, NEW.namespace_id)
+        IS DISTINCT FROM (OLD.status, OLD.state, OLD.namespace_id)
+    THEN
+        NEW := wi._with_status(OLD, NEW);
+    END IF;
     IF NEW.state = 'opened' THEN
         NEW.closed_at := NULL;
         NEW.closed_by_id := NULL;
@@ -107,6 +112,7 @@ BEGIN
         PERFORM wi._follow_items(v_old, v_new);
         PERFORM wi._check_items(v_old, v_new);
         PERFORM wi._recheck_links(v_old, v_new);
+        PERFORM wi._follow_custom_values(v_old, v_new);
         PERFORM wi._adjust_counts(v_old, v_new);
         -- Last, since it may write the items' dates again.
         PERFORM wi._follow_hierarchy(v_old, v_new);

@@ -33,6 +33,10 @@ BEGIN
     ELSIF change.after -> 'groups_only' > change.before -> 'groups_only' THEN
         PERFORM wi._refuse_in_projects(actor, wi._affected_namespaces(root_id), change.name);
     END IF;
+    IF change.before -> 'widgets' ? 'linked_items' AND NOT change.after -> 'widgets' ? 'linked_items'
+    THEN
+        PERFORM wi._refuse_linked(actor, wi._affected_namespaces(root_id), change.name);
+    END IF;
 END
 $$;
 
@@ -93,12 +97,38 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION wi._refuse_broken_restrictions(
-    actor bigint, namespace_ids bigint[], hierarchy boolean, links boolean
-) RETURNS void
+CREATE FUNCTION wi._refuse_broken_hierarchy(actor bigint, namespace_ids bigint[]) RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_broken record;
+BEGIN
+    SELECT v.detail, array_agg(v.item_id) AS item_ids, array_agg(v.parent_id) AS parent_ids
+    INTO v_broken
+    FROM wi._hierarchy_violations(NULL, wi._hierarchy_members(namespace_ids)) v
+    GROUP BY v.detail ORDER BY min(v.item_id)
+    LIMIT 1;
+    -- The detail names the types, which an item in another root must not give away.
+    IF FOUND AND cardinality(wi._readable_ids(actor,
+        ARRAY[v_broken.item_ids[1], v_broken.parent_ids[1]])) < 2
+    THEN
+        v_broken.detail := 'a parent or a child is hidden from you';
+    END IF;
+    PERFORM wi._refuse_items(actor, v_broken.item_ids || v_broken.parent_ids,
+        format('items would break a hierarchy rule (%s)', v_broken.detail),
+        'Detach, move or convert them first.');
+END
+$$;
+
+CREATE FUNCTION wi._refuse_linked(actor bigint, namespace_ids bigint[], type text) RETURNS void
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    -- RESTRICTIONS
+    PERFORM wi._refuse_items(actor,
+        ARRAY(
+            SELECT id FROM unnest(wi._items_of_type(namespace_ids, type)) id
+            WHERE EXISTS (SELECT FROM wi.work_item_links l WHERE id IN (l.source_id, l.target_id))),
+        format('the type %s would have no linked_items widget, but items have links',
+            wi._quote(type)),
+        'Unlink them first.');
 END
 $$;
 
@@ -148,10 +178,11 @@ BEGIN
         CASE v_change.section
         WHEN 'types' THEN
             PERFORM wi._check_type_change(actor, root_id, v_change);
-            IF v_change.before -> 'widgets' <> v_change.after -> 'widgets' THEN
+            IF v_change.before -> 'widgets' <> v_change.after -> 'widgets'
+                OR v_change.before -> 'rolled_up' <> v_change.after -> 'rolled_up'
+            THEN
                 v_rebuilt_types := v_rebuilt_types || v_change.name;
                 v_hierarchy := v_hierarchy OR NOT v_change.after -> 'widgets' ? 'hierarchy';
-                v_links := v_links OR NOT v_change.after -> 'widgets' ? 'linked_items';
                 v_relist := true;
             END IF;
             v_relist := v_relist
@@ -168,19 +199,22 @@ BEGIN
         END CASE;
     END LOOP;
 
-    IF v_hierarchy OR v_links THEN
-        PERFORM wi._refuse_broken_restrictions(
-            actor, wi._affected_namespaces(root_id), v_hierarchy, v_links);
+    IF v_hierarchy THEN
+        PERFORM wi._refuse_broken_hierarchy(actor, wi._affected_namespaces(root_id));
     END IF;
-    FOREACH v_type IN ARRAY v_rebuilt_types LOOP
-        NULL; -- REBUILD
-    END LOOP;
+    IF v_links THEN
+        PERFORM wi._affected_namespaces(root_id);
+        PERFORM wi._require_allowed_links(actor, wi._links_under(root_id), 'in_use');
+    END IF;
+    IF v_rebuilt_types <> '{}' THEN
+        PERFORM wi._refresh_rollups(wi._affected_namespaces(root_id));
+    END IF;
     FOREACH v_type IN ARRAY ARRAY(SELECT DISTINCT unnest(v_settled_types) ORDER BY 1) LOOP
         v_relist := wi._settle_custom_values(actor, root_id, v_type,
             wi._items_of_type(wi._affected_namespaces(root_id), v_type)) OR v_relist;
     END LOOP;
     IF v_relist THEN
-        NULL; -- RESYNC
+        PERFORM wi._record_resync(actor, root_id, 'configuration');
     END IF;
     RETURN v_changes;
 END

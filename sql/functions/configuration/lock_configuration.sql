@@ -33,23 +33,11 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION wi._namespaces_under(namespace_id bigint) RETURNS bigint[]
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    RETURN ARRAY(
-        SELECT n.id
-        FROM wi.namespaces top
-        JOIN wi.namespaces n ON n.traversal_key >= top.traversal_key
-            AND n.traversal_key < wi._subtree_end(top.traversal_key)
-        WHERE top.id = _namespaces_under.namespace_id);
-END
-$$;
-
 -- The namespaces whose items a change is about to check or rewrite.
 CREATE FUNCTION wi._affected_namespaces(root_id bigint) RETURNS bigint[]
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     PERFORM wi._require_read_committed('change configuration that items may use');
-    RETURN wi._namespaces_under(root_id);
+    RETURN wi._subtree_ids(root_id);
 END
 $$;

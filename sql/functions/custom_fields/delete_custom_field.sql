@@ -16,7 +16,9 @@ BEGIN
         WHERE v.work_item_id = ANY (v_ids) AND v.field_key = v_field.key;
         DELETE FROM wi.work_item_hidden_custom_values h
         WHERE h.work_item_id = ANY (v_ids) AND h.field_key = v_field.key;
-        NULL; -- RESYNC
+        IF v_ids <> '{}' THEN
+            PERFORM wi._record_resync(actor, root_id, 'configuration');
+        END IF;
     END IF;
     DELETE FROM wi.custom_fields f WHERE f.id = v_field.id;
     PERFORM wi._enforce_configuration(actor, root_id, v_before);

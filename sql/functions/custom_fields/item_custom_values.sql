@@ -13,7 +13,7 @@ END
 $$;
 
 -- Checks the custom field of a create (the item has no id yet) or an update, and returns what to
--- write as {key: {name, kind, held}}. A create also gets the defaults. Null clears every value.
+-- write as {key: {kind, held}}. A create also gets the defaults. Null clears every value.
 CREATE FUNCTION wi._custom_edits(
     actor bigint, access wi._item_access, item_type wi._item_type, custom jsonb
 ) RETURNS jsonb
@@ -51,8 +51,7 @@ BEGIN
             -- Whoever may create an item may give what it cannot be created without.
             PERFORM wi._require_role(actor, access.role, 'reporter', 'set custom');
         END IF;
-        v_edits[v_field.key] :=
-            jsonb_build_object('name', v_field.name, 'kind', v_field.kind, 'held', v_held);
+        v_edits[v_field.key] := jsonb_build_object('kind', v_field.kind, 'held', v_held);
     END LOOP;
 
     IF v_creating AND item_type.prefilled THEN
@@ -65,8 +64,8 @@ BEGIN
             IF v_field.default_values IS NULL THEN
                 PERFORM wi._field_required(v_field.name, item_type.name);
             END IF;
-            v_edits[v_field.key] := jsonb_build_object(
-                'name', v_field.name, 'kind', v_field.kind, 'held', v_field.default_values);
+            v_edits[v_field.key] :=
+                jsonb_build_object('kind', v_field.kind, 'held', v_field.default_values);
         END LOOP;
     END IF;
     RETURN v_edits;
@@ -88,6 +87,21 @@ BEGIN
         PERFORM wi._hold_users(v_user_ids);
     END IF;
     INSERT INTO wi.work_item_custom_values SELECT * FROM unnest(v_rows);
+END
+$$;
+
+CREATE FUNCTION wi._create_custom_values(actor bigint, items wi.work_items[], edits jsonb[])
+RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_ids bigint[];
+    v_events jsonb[];
+BEGIN
+    PERFORM wi._insert_custom_values(ARRAY(SELECT i.id FROM unnest(items) i), edits);
+    SELECT array_agg(i.id), array_agg(wi._change('custom', '{}', custom)) INTO v_ids, v_events
+    FROM unnest(items) i, wi._custom_json(i.id, i.root_namespace_id) custom
+    WHERE custom <> '{}';
+    PERFORM wi._record_events(actor, v_ids, 'updated', v_events);
 END
 $$;
 
@@ -118,7 +132,8 @@ BEGIN
     DELETE FROM wi.work_item_hidden_custom_values h
     WHERE h.work_item_id = v_id AND h.kind::text = v_edits -> h.field_key ->> 'kind';
     PERFORM wi._insert_custom_values(ARRAY[v_id], ARRAY[v_edits]);
-    PERFORM v_before; -- EVENTS
+    PERFORM wi._record_events(actor, ARRAY[v_id], 'updated',
+        ARRAY[wi._change('custom', v_before, wi._custom_json(v_id, v_root_id))]);
     RETURN true;
 END
 $$;

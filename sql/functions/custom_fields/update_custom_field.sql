@@ -27,7 +27,7 @@ BEGIN
         UPDATE wi.work_item_hidden_custom_values h SET field_key = v_new_key
         WHERE h.work_item_id = ANY (v_ids) AND h.field_key = v_old_key;
     END IF;
-    NULL; -- RESYNC
+    PERFORM wi._record_resync(actor, root_id, 'configuration');
 END
 $$;
 
@@ -38,7 +38,8 @@ LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE AS $$
 $$;
 
 -- Renames options all at once, so two can swap names. One that takes another's name joins it.
-CREATE FUNCTION wi._rename_options(root_id bigint, name text, given jsonb) RETURNS void
+CREATE FUNCTION wi._rename_options(actor bigint, root_id bigint, name text, given jsonb)
+RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     v_field wi.custom_fields := wi._custom_field(root_id, name);
@@ -79,7 +80,7 @@ BEGIN
         ::wi.work_item_custom_values)
     INTO v_rows FROM renamed r;
     INSERT INTO wi.work_item_custom_values SELECT * FROM unnest(v_rows) ON CONFLICT DO NOTHING;
-    NULL; -- RESYNC
+    PERFORM wi._record_resync(actor, root_id, 'configuration');
 END
 $$;
 
@@ -105,7 +106,7 @@ BEGIN
         name := wi._new_name(fields);
     END IF;
     IF fields -> 'rename_options' <> 'null' THEN
-        PERFORM wi._rename_options(root_id, name, fields -> 'rename_options');
+        PERFORM wi._rename_options(actor, root_id, name, fields -> 'rename_options');
     END IF;
     v_before := wi._configuration(root_id);
     PERFORM wi._put_custom_field(root_id, name, fields - '{name, rename_options}'::text[]);

@@ -89,6 +89,9 @@ BEGIN
     IF 'time_tracking' = ANY (v_touched) THEN
         v_item.time_estimate := wi._integer('time_estimate', fields -> 'time_estimate');
     END IF;
+    IF 'status' = ANY (v_touched) OR v_item.status IS NOT NULL AND fields ? 'state' THEN
+        v_item := wi._apply_status(access.item, v_item, fields, (access.namespace).root_id);
+    END IF;
     IF 'origin' = ANY (v_touched) THEN
         v_item := wi._apply_origin(v_item, fields);
     END IF;

@@ -16,6 +16,7 @@ BEGIN
     v_item.root_namespace_id := namespace.root_id;
     v_item.type := item_type.name;
     v_item.state := 'opened'::wi.state;
+    v_item.status := CASE WHEN 'status' = ANY (item_type.widgets) THEN item_type.default_status END;
     v_item.confidential := false;
     v_item.lock_version := 0;
     v_item.labels := '{}';
@@ -31,7 +32,7 @@ $$;
 -- The rows that the requests describe, without ids, and their descriptions.
 CREATE FUNCTION wi._requested_items(
     actor bigint, audience wi.visibility, namespace_ids bigint[], requests jsonb[],
-    OUT items wi.work_items[], OUT descriptions text[]
+    OUT items wi.work_items[], OUT descriptions text[], OUT customs jsonb[]
 )
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -63,6 +64,9 @@ BEGIN
         items[v_index] := wi._apply_fields(actor, v_blank, v_type,
             '{"title": null}' || v_request - '{namespace_id, type, idempotency_key}'::text[]);
         descriptions[v_index] := nullif(wi._text('description', v_request -> 'description'), '');
+        IF v_type.prefilled OR v_request ? 'custom' THEN
+            customs[v_index] := wi._custom_edits(actor, v_blank, v_type, v_request -> 'custom');
+        END IF;
     END LOOP;
 -- Only to say which request was bad. Nothing is written here, so it uses no transaction id.
 EXCEPTION WHEN SQLSTATE 'WI000' THEN
@@ -104,6 +108,8 @@ DECLARE
     v_item wi.work_items;
     v_new wi.work_items[] := '{}'::wi.work_items[];
     v_new_descriptions text[] := '{}'::text[];
+    v_customs jsonb[];
+    v_new_customs jsonb[] := '{}'::jsonb[];
     v_new_requests jsonb[] := '{}'::jsonb[];
 BEGIN
     FOREACH v_request IN ARRAY requests LOOP
@@ -115,6 +121,7 @@ BEGIN
     v_requested := wi._requested_items(actor, v_audience, v_namespace_ids, requests);
     v_items := v_requested.items;
     v_descriptions := v_requested.descriptions;
+    v_customs := v_requested.customs;
 
     PERFORM wi._lock_counters(v_namespace_ids);
     IF v_parent_ids <> '{}' THEN
@@ -137,6 +144,7 @@ BEGIN
             v_ids[v_index] := v_item.id;
             v_new := v_new || v_item;
             v_new_descriptions := v_new_descriptions || v_descriptions[v_index];
+            v_new_customs := v_new_customs || v_customs[v_index];
             v_new_requests := v_new_requests || requests[v_index];
         END IF;
     END LOOP;
@@ -144,6 +152,9 @@ BEGIN
     IF cardinality(v_new) > 0 THEN
         v_new := wi._numbered(v_new);
         PERFORM wi._insert_items(v_new, v_new_descriptions);
+        IF v_customs IS NOT NULL THEN
+            PERFORM wi._create_custom_values(actor, v_new, v_new_customs);
+        END IF;
         PERFORM wi._track_items(actor, 'users_creating_work_items', v_new);
         IF v_first IS NOT NULL THEN
             PERFORM wi._remember_requests(actor, v_new, v_new_requests);

@@ -30,6 +30,8 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
         "progress_start":   ["progress", "reporter"],
         "progress_current": ["progress", "reporter"],
         "progress_end":     ["progress", "reporter"],
+        "status":           ["status", "reporter"],
+        "custom":           ["custom_fields", "editor"],
         "color":            ["color", "reporter"],
         "time_estimate":    ["time_tracking", "reporter"]
     }'::jsonb

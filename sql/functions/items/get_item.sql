@@ -19,6 +19,8 @@ BEGIN
         WHEN 'weight' THEN jsonb_build_object('weight', v_item.weight)
         WHEN 'health_status' THEN jsonb_build_object('health_status', v_item.health_status)
         WHEN 'status' THEN jsonb_build_object('status', v_item.status)
+        WHEN 'custom_fields' THEN
+            jsonb_build_object('custom', wi._custom_json(v_item.id, (access.namespace).root_id))
         WHEN 'color' THEN jsonb_build_object('color', v_item.color)
         WHEN 'time_tracking' THEN jsonb_build_object(
             'time_estimate', v_item.time_estimate, 'time_spent', wi._time_spent(v_item.id))

@@ -75,6 +75,9 @@ BEGIN
             v_changed := wi._write_description(actor, v_item, v_fields -> 'description')
                 OR v_changed;
         END IF;
+        IF v_fields ? 'custom' THEN
+            v_changed := wi._write_custom(actor, v_access, v_fields -> 'custom') OR v_changed;
+        END IF;
 
         IF v_changed THEN
             v_item := wi._edited(actor, v_item);

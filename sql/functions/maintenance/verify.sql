@@ -8,6 +8,7 @@ BEGIN
     RETURN QUERY SELECT * FROM wi._verify_counts();
     RETURN QUERY SELECT * FROM wi._verify_hierarchy();
     RETURN QUERY SELECT * FROM wi._verify_links();
+    RETURN QUERY SELECT * FROM wi._verify_configuration();
     RETURN QUERY SELECT * FROM wi._verify_usage();
 END
 $$;

@@ -14,6 +14,7 @@ $$;
 
 COMMENT ON FUNCTION wi.create_type IS
     'Adds a type to a root. Fields: widgets (an issue''s unless given; the eight that every '
-    'built-in type has are added), add_widgets, remove_widgets, availability (available, '
+    'built-in type has are added), add_widgets, remove_widgets, rolled_up (weight or '
+    'start_and_due_date, taken from the children as an epic''s are), availability (available, '
     'unreleased or archived), groups_only, description and default_status. It can have no parent, '
     'child or link until a restriction allows one. Needs maintainer of the root.';

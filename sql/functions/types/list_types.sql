@@ -5,7 +5,8 @@ CREATE TYPE wi.type_row AS (
     groups_only boolean,
     description text,
     default_status text,
-    widgets text[]
+    widgets text[],
+    rolled_up text[]
 );
 
 COMMENT ON TYPE wi.type_row IS 'A type as it stands in one root.';
@@ -29,9 +30,10 @@ BEGIN
     RETURN ARRAY(
         SELECT (t.name, t.base_type IS NOT NULL, t.availability, t.groups_only, t.description,
             t.default_status,
-            ARRAY(SELECT DISTINCT unnest((wi._type(root_id, t.name)).widgets) COLLATE "C" ORDER BY 1)
+            ARRAY(SELECT DISTINCT unnest(here.widgets) COLLATE "C" ORDER BY 1),
+            ARRAY(SELECT DISTINCT unnest(here.rolled_up) COLLATE "C" ORDER BY 1)
         )::wi.type_row
-        FROM unnest(v_definitions) t
+        FROM unnest(v_definitions) t, wi._type(root_id, t.name) here
         ORDER BY t.base_type NULLS LAST, t.key COLLATE "C");
 END
 $$;

@@ -47,15 +47,36 @@ BEGIN
 END
 $$;
 
+-- Which of the widgets take their value from the children. One that is switched on again is as
+-- it was built in.
+CREATE FUNCTION wi._edited_rolled_up(
+    was wi._item_type, built_in wi._item_type, widgets text[], fields jsonb
+) RETURNS text[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_given text[] := wi._widget_names('rolled_up', fields -> 'rolled_up');
+BEGIN
+    IF NOT fields ? 'rolled_up' THEN
+        RETURN was.rolled_up
+            || ARRAY(SELECT w FROM unnest(built_in.rolled_up) w WHERE w <> ALL (was.widgets));
+    ELSIF NOT (v_given <@ '{weight, start_and_due_date}' AND v_given <@ widgets) THEN
+        PERFORM wi._bad_value('rolled_up', fields -> 'rolled_up',
+            'those of weight and start_and_due_date that the type has');
+    END IF;
+    RETURN v_given;
+END
+$$;
+
 -- A root stores only where it differs from a built-in type, so it gets what an upgrade adds.
-CREATE FUNCTION wi._store_type(root_id bigint, definition wi.work_item_types, widgets text[])
-RETURNS void
+CREATE FUNCTION wi._store_type(
+    root_id bigint, definition wi.work_item_types, was wi._item_type, fields jsonb
+) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-    v_inherited text[] := ARRAY(
-        SELECT d.widget FROM wi.work_item_widget_definitions d
-        WHERE d.type = definition.name AND d.root_namespace_id IS NULL AND NOT d.disabled
-            AND definition.base_type IS NOT NULL);
+    v_built_in wi._item_type :=
+        CASE WHEN definition.base_type IS NOT NULL THEN wi._type(0, definition.name) END;
+    v_widgets text[] := wi._edited_widgets(was.widgets, fields);
+    v_rolled_up text[] := wi._edited_rolled_up(was, v_built_in, v_widgets, fields);
 BEGIN
     INSERT INTO wi.work_item_types (root_namespace_id, name, base_type, availability, groups_only,
         description, default_status)
@@ -67,10 +88,12 @@ BEGIN
 
     DELETE FROM wi.work_item_widget_definitions d
     WHERE d.root_namespace_id = root_id AND d.type = definition.name;
-    INSERT INTO wi.work_item_widget_definitions (root_namespace_id, type, widget, disabled)
-    SELECT DISTINCT root_id, definition.name, w, w <> ALL (widgets)
-    FROM unnest(widgets || v_inherited) w
-    WHERE (w = ANY (widgets)) <> (w = ANY (v_inherited));
+    INSERT INTO wi.work_item_widget_definitions
+        (root_namespace_id, type, widget, disabled, rolled_up)
+    SELECT DISTINCT root_id, definition.name, w, w <> ALL (v_widgets), w = ANY (v_rolled_up)
+    FROM unnest(v_widgets || v_built_in.widgets) w
+    WHERE (w = ANY (v_widgets), w = ANY (v_rolled_up))
+        IS DISTINCT FROM (w = ANY (v_built_in.widgets), w = ANY (v_built_in.rolled_up));
 END
 $$;
 
@@ -79,20 +102,20 @@ CREATE FUNCTION wi._put_type(root_id bigint, name text, fields jsonb) RETURNS vo
 LANGUAGE plpgsql AS $$
 DECLARE
     v_type wi.work_item_types := wi._find_type(root_id, name);
-    v_widgets text[];
+    v_was wi._item_type;
 BEGIN
     fields := wi._object('the fields of the type ' || wi._quote(name), fields,
         '{availability, groups_only, description, default_status, widgets, add_widgets,
-          remove_widgets}');
+          remove_widgets, rolled_up}');
     IF v_type.id IS NULL THEN
         PERFORM wi._check_definition_count('types',
             cardinality(wi._type_definitions(root_id)) + 1, 500);
         v_type.name := name;
         v_type.availability := 'available'::wi.availability;
         v_type.groups_only := false;
-        v_widgets := (wi._type(0, 'issue')).widgets;
+        v_was := wi._type(0, 'issue');
     ELSE
-        v_widgets := (wi._type(root_id, name)).widgets;
+        v_was := wi._type(root_id, name);
     END IF;
 
     IF fields ? 'availability' THEN
@@ -109,6 +132,6 @@ BEGIN
         v_type.default_status :=
             (wi._status(root_id, wi._name('default_status', fields -> 'default_status'))).name;
     END IF;
-    PERFORM wi._store_type(root_id, v_type, wi._edited_widgets(v_widgets, fields));
+    PERFORM wi._store_type(root_id, v_type, v_was, fields);
 END
 $$;
