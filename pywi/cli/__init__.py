@@ -18,6 +18,7 @@ COMMANDS = {
     "uninstall": "Remove an install and all its data.",
     "maintain": "Do the background work, once or for good.",
     "verify": "Check every derived value, and mend it if asked.",
+    "tree": "Draw an item and all below it, with their roll-ups.",
     "psql": "Open psql on the database.",
     "server": "Start, stop or locate the embedded PostgreSQL.",
 }

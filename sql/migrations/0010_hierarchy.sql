@@ -48,7 +48,7 @@ COMMENT ON TABLE wi.work_item_tallies IS
     'How many descendants an item has of each state and type, health, and namespace.';
 
 CREATE TABLE wi.rank_locks (
-    root_namespace_id bigint PRIMARY KEY,
+    root_namespace_id bigint PRIMARY KEY REFERENCES wi.namespaces ON DELETE CASCADE,
     revision bigint NOT NULL DEFAULT 0
 ) WITH (fillfactor = 70);
 

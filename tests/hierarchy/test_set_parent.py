@@ -16,15 +16,6 @@ ALLOWED = {
 }
 
 
-@pytest.fixture
-def new(wi, org):
-    def create(type_, parent=None, namespace=None, **fields):
-        fields |= {"parent_id": parent} if parent else {}
-        return wi.create_item(org.system, namespace or org.platform, type_, type_, fields)
-
-    return create
-
-
 def parent_of(wi, item):
     return wi.value("SELECT parent_id FROM wi.work_items WHERE id = %s", [item])
 

@@ -151,12 +151,7 @@ DECLARE
     v_found wi._hierarchy_violation[];
 BEGIN
     IF ids IS NULL AND root_id IS NOT NULL THEN
-        ids := ARRAY(
-            SELECT n.id FROM wi.namespaces top
-            JOIN wi.namespaces n ON n.traversal_key >= top.traversal_key
-                AND n.traversal_key < wi._subtree_end(top.traversal_key)
-            WHERE top.id = _hierarchy_violations.root_id);
-        ids := wi._hierarchy_members(ids);
+        ids := wi._hierarchy_members(wi._subtree_ids(root_id));
     END IF;
     IF ids IS NULL THEN
         v_child_ids := ARRAY(SELECT i.id FROM wi.work_items i WHERE i.parent_id IS NOT NULL);
