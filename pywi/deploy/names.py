@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from pglast.parser import scan
@@ -17,6 +18,7 @@ class Mention(NamedTuple):
     called: bool
 
 
+@lru_cache(maxsize=4096)
 def tokens(text: str) -> list[tuple[int, str]]:
     """Each token's offset and text, without comments."""
     scanned: list[Any] = scan(text)
@@ -31,17 +33,28 @@ def body_of(word: str) -> tuple[int, str] | None:
     return tag, word[tag:-tag]
 
 
+def all_words(text: str) -> Iterator[str]:
+    """The tokens of the text, and of the dollar-quoted SQL in it that names the schema."""
+    for _, word in tokens(text):
+        if f"{DEFAULT_SCHEMA}." in word and (body := body_of(word)):
+            yield from all_words(body[1])
+        else:
+            yield word
+
+
 def mentions(text: str) -> Iterator[Mention]:
     """Mentions in code, in dollar-quoted strings and in '...'::reg* literals, in text order."""
     scanned = tokens(text)
     words = [word for _, word in scanned] + ["", "", ""]
     for index, (offset, word) in enumerate(scanned):
+        if DEFAULT_SCHEMA not in word:
+            continue
         following = words[index + 1 : index + 4]
         if word == DEFAULT_SCHEMA and following[0] == ".":
             yield Mention(offset, following[1].strip('"').lower(), following[2] == "(")
         elif word == DEFAULT_SCHEMA and words[index - 1].upper() == "SCHEMA":
             yield Mention(offset, "", False)
-        elif DEFAULT_SCHEMA in word and (body := body_of(word)):
+        elif body := body_of(word):
             yield from _shifted(mentions(body[1]), offset + body[0])
         elif word[0] == "'" and following[0] == "::" and following[1].lower().startswith("reg"):
             if word == f"'{DEFAULT_SCHEMA}'":

@@ -17,7 +17,7 @@ from pglast.keywords import RESERVED_KEYWORDS, TYPE_FUNC_NAME_KEYWORDS
 
 from pywi import DEFAULT_SCHEMA
 from pywi.deploy.code import Code
-from pywi.deploy.names import body_of, mentions, tokens
+from pywi.deploy.names import all_words, body_of, mentions, tokens
 from pywi.deploy.plan import Release
 from pywi.deploy.sources import Statement
 
@@ -39,7 +39,7 @@ def beside_shards(release: Release) -> Release:
     rewriter = _Rewriter(release)
     objects = list(_id_triggers(release))
     for code in release.code:
-        if code.is_deploy_helper:
+        if code.is_deploy_helper or _runs_ddl(code):
             objects.append(code)
         elif code.name in rewriter.forwarded and code.kind == "function":
             local = rewriter.function(code)
@@ -63,7 +63,10 @@ class _Rewriter:
         self.forwarded = {
             code.name
             for code in release.code
-            if code.kind == "function" and code.name[0] != "_" and "SECURITY DEFINER" in code.create
+            if code.kind == "function"
+            and code.name[0] != "_"
+            and "SECURITY DEFINER" in code.create
+            and not _runs_ddl(code)
         }
         self.transition_tables = {
             table["name"]
@@ -222,11 +225,15 @@ FOR EACH ROW WHEN (NEW.{name} IS NULL) EXECUTE FUNCTION wi.{function}()""",
                         yield Code(key, Statement.parse(sql, statement.origin), sql)
 
 
+def _runs_ddl(code: Code) -> bool:
+    """Only the coordinator may, so such a function stays as it is."""
+    return code.kind == "function" and list(all_words(code.create)).count("CREATE") > 1
+
+
 def _seed(seed: Statement, release: Release) -> Statement:
-    """A seed that makes code runs on the coordinator, and one that writes rows beside them."""
+    """A seed that makes objects runs on the coordinator, and one that writes rows beside them."""
     called = {mention.name for mention in mentions(seed.text)}
-    bodies = [code.source.text for code in release.code if code.name in called]
-    if any(re.search(r"\bCREATE OR REPLACE\b", body) for body in bodies):
+    if any(_runs_ddl(code) for code in release.code if code.name in called):
         return seed
     call = f"PERFORM {seed.text[len('SELECT') :]} FROM {BESIDE_THE_SHARDS} {_ONE_ROW}"
     return Statement.parse(f"DO $$ BEGIN {_ANNOUNCE_WRITE} {call}; END $$", seed.origin)

@@ -2,7 +2,7 @@
 
 import re
 
-from pywi.deploy.names import mentions, rename, tokens
+from pywi.deploy.names import all_words, mentions
 from pywi.deploy.plan import current_release
 
 
@@ -13,21 +13,14 @@ def statements():
     yield from release.seeds
 
 
-def words(text):
-    for _, word in tokens(text):
-        if body := re.fullmatch(r"(\$\w*\$)(.*wi.*)\1", word, re.DOTALL):
-            yield from words(body[2])
-        else:
-            yield word
-
-
 def test_no_object_is_named_in_a_string_that_renaming_the_schema_would_miss():
     missed = [
         f"{statement.origin}: {word}"
         for statement in statements()
         if statement.kind != "CommentStmt"
-        for word in words(rename(statement.text, "other"))
+        for word in all_words(statement.text)
         if re.match(r"'wi\.\w+'$|'.*\b(FROM|JOIN|INTO|UPDATE|TABLE|SELECT|ON) wi\.", word, re.S)
+        and f"{word}::reg" not in statement.text
     ]
     assert missed == []
 

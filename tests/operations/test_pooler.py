@@ -42,7 +42,7 @@ def test_actors_take_turns_on_one_server_connection_and_nothing_carries_over(
     # PgBouncer follows prepared statements only from version 1.21.
     owner, stranger = (another(wi, pooled_dsn, prepare_threshold=None) for _ in range(2))
     assert owner.value("SELECT pg_backend_pid()") == stranger.value("SELECT pg_backend_pid()")
-    settings = "SELECT name, setting FROM pg_settings ORDER BY name"
+    settings = "SELECT name, setting FROM pg_settings WHERE setting <> reset_val"
     before = stranger.sql(settings)
 
     for number in range(1, 9):

@@ -73,7 +73,7 @@ def copy(source, target, folder, how):
     if how == "script":
         psql(target.dsn, run(dump, "--no-owner", source.dsn))
     else:
-        only = ["-n", "wi"] if how == "one schema" else []
+        only = ["-n", "wi", "-e", "pg_trgm"] if how == "one schema" else []
         run(dump, "-Fc", "-f", folder / "dump", *only, source.dsn)
         restore = program(target.dsn, "pg_restore")
         run(restore, "-j4", "--no-owner", "--exit-on-error", "-d", target.dsn, folder / "dump")

@@ -19,6 +19,7 @@ def test_uninstall_asks_and_then_leaves_the_database_as_it_was(blank, cli):
     assert (declined.exit_code, f"with its {items} items?" in declined.output) == (1, True)
     assert db.value("SELECT count(*) FROM wi.work_items") == items
     assert cli(*command, input="y\n").exit_code == 0
+    db.sql("DROP EXTENSION IF EXISTS pg_trgm")  # It stays, since others may have come to use it.
     assert definitions(db.dsn) == before
 
 
