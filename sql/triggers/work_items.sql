@@ -113,6 +113,7 @@ BEGIN
         PERFORM wi._check_items(v_old, v_new);
         PERFORM wi._recheck_links(v_old, v_new);
         PERFORM wi._follow_custom_values(v_old, v_new);
+        PERFORM wi._clear_duplicates(v_old, v_new);
         PERFORM wi._adjust_counts(v_old, v_new);
         -- Last, since it may write the items' dates again.
         PERFORM wi._follow_hierarchy(v_old, v_new);

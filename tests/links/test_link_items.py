@@ -8,19 +8,6 @@ from pywi import errors
 INSERT = "INSERT INTO wi.work_item_links (source_id, target_id, link_type) VALUES (%s, %s, %s)"
 
 
-@pytest.fixture
-def new(wi, org):
-    def create(type_="issue", namespace=org.platform, **fields):
-        return wi.create_item(org.system, namespace, type_, "Title", fields)
-
-    return create
-
-
-def issues(wi, org, count):
-    request = {"namespace_id": org.api, "type": "issue", "title": "Title"}
-    return wi.create_items(org.system, [request] * count)
-
-
 def links(wi, actor, item):
     return [(link.link_type, link.id) for link in wi.list_links(actor, item)]
 
@@ -157,8 +144,8 @@ def test_a_parent_and_its_child_cannot_be_linked_but_a_grandchild_can(wi, org, n
             wi.link_items(org.reporter, *ends)
 
 
-def test_an_item_has_at_most_100_links_counting_both_directions(wi, org):
-    hub, extra, *others = issues(wi, org, 102)
+def test_an_item_has_at_most_100_links_counting_both_directions(wi, org, new_issues):
+    hub, extra, *others = new_issues(102)
     for place, other in enumerate(others):
         wi.sql(INSERT, [hub, other, "relates_to"] if place % 2 else [other, hub, "relates_to"])
 
@@ -194,8 +181,10 @@ def test_a_refused_cycle_names_only_visible_items(wi, org, new):
     )
 
 
-def test_a_graph_with_very_many_paths_loads_in_one_statement_and_cannot_be_closed(wi, org):
-    ids = issues(wi, org, 300)
+def test_a_graph_with_very_many_paths_loads_in_one_statement_and_cannot_be_closed(
+    wi, org, new_issues
+):
+    ids = new_issues(300)
     wi.sql(
         """INSERT INTO wi.work_item_links (source_id, target_id, link_type)
            SELECT a, b, 'blocks' FROM unnest(%(ids)s::bigint[]) a, unnest(%(ids)s::bigint[]) b
@@ -230,3 +219,19 @@ def test_verify_finds_links_that_were_written_past_the_triggers(wi, org, new):
         ("link_restriction", ticket),
         ("link_to_parent", task),
     }
+
+
+def test_linking_and_unlinking_are_in_the_history_of_both_ends(wi, org, new):
+    a, b = new(), new()
+    wi.link_items(org.reporter, a, b, "is_blocked_by")
+    wi.unlink_items(org.owner, a, b)
+
+    events = wi.sql(
+        """SELECT work_item_id, action, actor_id, data FROM wi.work_item_events
+           WHERE action LIKE '%linked' ORDER BY action, work_item_id"""
+    )
+    assert events == [
+        (item, action, actor, {"item_id": other, "link_type": link_type})
+        for action, actor in [("linked", org.reporter), ("unlinked", org.owner)]
+        for item, other, link_type in [(a, b, "is_blocked_by"), (b, a, "blocks")]
+    ]

@@ -6,34 +6,9 @@ import random
 import pytest
 
 from pywi import errors
-from tests.support import blocked, together
+from tests.support import together
 
 SET_TYPE = "UPDATE wi.work_items SET type = %s, status = NULL WHERE id = %s"
-
-
-@pytest.fixture
-def new(wi, org):
-    def create(count, type_="issue"):
-        request = {"namespace_id": org.api, "type": type_, "title": "Title"}
-        return wi.create_items(org.system, [request] * count)
-
-    return create
-
-
-@pytest.fixture
-def race(connect, isolation):
-    """Runs `first`, lets `second` wait for it, commits, and checks that `second` is refused."""
-
-    def run(first, second, sqlstate):
-        winner, loser = connect(isolation), connect(isolation)
-        first(winner)
-        waiting = blocked(loser, second, loser)
-        winner.commit()
-        expected = sqlstate if isolation == "read committed" else "40001"
-        assert waiting.exception().sqlstate == expected
-        loser.rollback()
-
-    return run
 
 
 def link(source, target, link_type="blocks"):
@@ -49,21 +24,21 @@ def retype(item, type_):
     return lambda session: session.sql(SET_TYPE, [type_, item])
 
 
-def test_a_pair_linked_from_both_ends_at_once_gets_one_link(new, race):
-    a, b = new(2)
+def test_a_pair_linked_from_both_ends_at_once_gets_one_link(new_issues, race):
+    a, b = new_issues(2)
     race(link(a, b), link(b, a, "relates_to"), "WI006")
 
 
 @pytest.mark.parametrize("write", [link, insert])
-def test_two_links_that_share_no_item_cannot_close_a_cycle(wi, new, race, write):
-    a, b, c, d = new(4)
+def test_two_links_that_share_no_item_cannot_close_a_cycle(wi, new_issues, race, write):
+    a, b, c, d = new_issues(4)
     link(b, c)(wi)
     link(d, a)(wi)
     race(write(a, b), write(c, d), "WI022")
 
 
-def test_a_snapshot_from_before_a_link_cannot_close_a_cycle(wi, new, connect, isolation):
-    a, b, c, d, e, f = new(6)
+def test_a_snapshot_from_before_a_link_cannot_close_a_cycle(wi, new_issues, connect, isolation):
+    a, b, c, d, e, f = new_issues(6)
     for ends in [(b, c), (d, e), (f, a)]:
         link(*ends)(wi)
     late = connect(isolation)
@@ -76,8 +51,8 @@ def test_a_snapshot_from_before_a_link_cannot_close_a_cycle(wi, new, connect, is
     late.rollback()
 
 
-def test_two_links_cannot_both_take_the_last_place(wi, new, race):
-    hub, a, b, *others = new(102)
+def test_two_links_cannot_both_take_the_last_place(wi, new_issues, race):
+    hub, a, b, *others = new_issues(102)
     wi.sql(
         """INSERT INTO wi.work_item_links (source_id, target_id, link_type)
            SELECT %s, unnest(%s::bigint[]), 'relates_to'""",
@@ -86,20 +61,20 @@ def test_two_links_cannot_both_take_the_last_place(wi, new, race):
     race(link(a, hub), link(hub, b), "WI003")
 
 
-def test_a_link_and_a_change_of_type_see_each_other(new, race):
-    a, b, c, d = new(4)
+def test_a_link_and_a_change_of_type_see_each_other(new_issues, race):
+    a, b, c, d = new_issues(4)
     race(retype(a, "ticket"), link(a, b), "WI022")
     race(link(c, d), retype(d, "ticket"), "WI022")
 
 
 def test_both_ends_cannot_change_type_into_a_refused_pair(wi, new, race):
-    source, target = new(2, "incident")
+    source, target = new("incident"), new("incident")
     link(source, target)(wi)
     race(retype(source, "objective"), retype(target, "issue"), "WI022")
 
 
-def test_links_in_unconnected_graphs_do_not_wait_for_each_other(wi, new, connect):
-    a, b, c, d = new(4)
+def test_links_in_unconnected_graphs_do_not_wait_for_each_other(wi, new_issues, connect):
+    a, b, c, d = new_issues(4)
     open_transaction = connect("read committed")
     link(a, b)(open_transaction)
 
@@ -109,8 +84,8 @@ def test_links_in_unconnected_graphs_do_not_wait_for_each_other(wi, new, connect
     assert wi.value("SELECT count(*) FROM wi.work_item_links") == 2
 
 
-def test_many_writers_of_one_graph_neither_deadlock_nor_close_a_cycle(wi, new, connect):
-    pairs = list(itertools.permutations(new(14), 2))
+def test_many_writers_of_one_graph_neither_deadlock_nor_close_a_cycle(wi, new_issues, connect):
+    pairs = list(itertools.permutations(new_issues(14), 2))
 
     def writer(seed, session):
         for source, target in random.Random(seed).sample(pairs, 25):

@@ -1,3 +1,13 @@
+CREATE FUNCTION wi._require_available(item_type wi._item_type) RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF item_type.availability <> 'available' THEN
+        PERFORM wi._fail('type_rule', format('the type %s is %s, so it cannot be created',
+            wi._quote(item_type.name), item_type.availability));
+    END IF;
+END
+$$;
+
 -- A new item before any field is applied. Refuses a namespace or type that the actor may not use.
 CREATE FUNCTION wi._blank_item(
     actor bigint, namespace wi.namespaces, role wi.role, item_type wi._item_type
@@ -9,8 +19,7 @@ BEGIN
     IF role < 'reporter' AND item_type.name NOT IN ('issue', 'task') THEN
         PERFORM wi._require_role(actor, role, 'reporter', 'create this type');
     ELSIF item_type.availability <> 'available' THEN
-        PERFORM wi._fail('type_rule', format('the type %s is %s, so it cannot be created',
-            wi._quote(item_type.name), item_type.availability));
+        PERFORM wi._require_available(item_type);
     END IF;
     v_item.namespace_id := namespace.id;
     v_item.root_namespace_id := namespace.root_id;

@@ -62,7 +62,7 @@ DECLARE
         'updated_by_id', v_item.updated_by_id,
         'closed_at', v_item.closed_at,
         'closed_by_id', v_item.closed_by_id,
-        'lock_version', v_item.lock_version);
+        'lock_version', v_item.lock_version) || wi._transitions_json(actor, id);
 BEGIN
     FOREACH v_widget IN ARRAY v_widgets LOOP
         v_json := v_json || wi._widget_json(actor, v_access, v_widget, v_widgets);

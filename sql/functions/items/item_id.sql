@@ -7,6 +7,7 @@ DECLARE
     v_namespace_id bigint;
     v_iid bigint;
     v_id bigint;
+    v_ids bigint[];
 BEGIN
     IF reference IS NULL OR reference !~ '^[^#]+#[0-9]{1,18}$' THEN
         PERFORM wi._bad_value('reference', to_jsonb(reference), 'like "acme/api#12"');
@@ -21,13 +22,14 @@ BEGIN
         WHERE r.namespace_id = v_namespace_id AND r.iid = v_iid;
     END IF;
 
-    IF cardinality(wi._readable_items(actor, ARRAY[v_id])) = 0 THEN
+    v_ids := wi._readable_ids(actor, wi._moved_along(v_id));
+    IF v_ids = '{}' THEN
         PERFORM wi._item_not_found(wi._quote(reference));
     END IF;
-    RETURN v_id;
+    RETURN v_ids[cardinality(v_ids)];
 END
 $$;
 
 COMMENT ON FUNCTION wi.item_id IS
     'The id of the item with a reference such as acme/api#12. References from before a move or a '
-    'rename keep resolving.';
+    'rename keep resolving, and moved_to_id is followed as far as the actor may read.';

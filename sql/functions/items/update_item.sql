@@ -33,6 +33,17 @@ BEGIN
 END
 $$;
 
+CREATE FUNCTION wi._require_version(item wi.work_items, lock_version jsonb) RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF wi._integer('lock_version', lock_version) <> item.lock_version THEN
+        PERFORM wi._fail('stale_version',
+            format('item %s is at lock_version %s, not %s', item.id, item.lock_version, lock_version),
+            'Read the item again, and apply your change to that.');
+    END IF;
+END
+$$;
+
 -- The one path by which fields are changed: fields[n] applies to ids[n], and no id comes twice.
 -- Returns the lock versions. An item that the fields leave as it was is not written at all.
 CREATE FUNCTION wi._update_items(actor bigint, ids bigint[], fields jsonb[]) RETURNS integer[]
@@ -63,11 +74,8 @@ BEGIN
         END IF;
 
         v_item := wi._apply_fields(actor, v_access, v_type, v_fields - 'lock_version');
-        IF wi._integer('lock_version', v_fields -> 'lock_version') <> v_item.lock_version THEN
-            PERFORM wi._fail('stale_version',
-                format('item %s is at lock_version %s, not %s',
-                    v_item.id, v_item.lock_version, v_fields -> 'lock_version'),
-                'Read the item again, and apply your change to that.');
+        IF v_fields ? 'lock_version' THEN
+            PERFORM wi._require_version(v_item, v_fields -> 'lock_version');
         END IF;
 
         v_changed := v_item <> v_access.item;

@@ -1,3 +1,6 @@
+CREATE FUNCTION wi._link_limit() RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT 100 $$;
+
 -- Every rule about links, for rows that have just been written.
 CREATE FUNCTION wi._check_links(actor bigint, links wi.work_item_links[]) RETURNS void
 LANGUAGE plpgsql AS $$
@@ -24,10 +27,10 @@ BEGIN
 
     SELECT min(e.id) INTO v_id FROM unnest(v_ids) e (id)
     WHERE (SELECT count(*) FROM wi.work_item_links l WHERE l.source_id = e.id)
-        + (SELECT count(*) FROM wi.work_item_links l WHERE l.target_id = e.id) > 100;
+        + (SELECT count(*) FROM wi.work_item_links l WHERE l.target_id = e.id) > wi._link_limit();
     IF v_id IS NOT NULL THEN
         PERFORM wi._fail('limit_exceeded',
-            format('item %s would have more links than the limit of 100', v_id));
+            format('item %s would have more links than the limit of %s', v_id, wi._link_limit()));
     END IF;
 
     SELECT array_agg(l.source_id), array_agg(l.target_id) INTO v_source_ids, v_target_ids

@@ -14,6 +14,7 @@ CREATE FUNCTION wi._authorize_pair(actor bigint, id bigint, other_id bigint, act
 RETURNS wi._item_access[]
 LANGUAGE plpgsql AS $$
 BEGIN
+    PERFORM wi._audience(actor);
     PERFORM wi._lock_items(ARRAY[id, other_id]);
     RETURN ARRAY[
         wi._authorize_item(actor, id, 'reporter', action), wi._authorize_item(actor, other_id)];
@@ -59,8 +60,23 @@ CREATE FUNCTION wi._add_link(
     actor bigint, source_id bigint, target_id bigint, link_type wi.link_type
 ) RETURNS void
 LANGUAGE plpgsql AS $$
+DECLARE
+    v_link wi.work_item_links;
 BEGIN
-    INSERT INTO wi.work_item_links (source_id, target_id, link_type, created_by_id)
-    VALUES (source_id, target_id, link_type, actor);
+    INSERT INTO wi.work_item_links AS l (source_id, target_id, link_type, created_by_id)
+    VALUES (source_id, target_id, link_type, actor)
+    RETURNING l.* INTO v_link;
+    PERFORM wi._record_link(actor, 'linked', v_link);
+END
+$$;
+
+CREATE FUNCTION wi._record_link(actor bigint, action text, link wi.work_item_links) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM wi._record_events(actor, ARRAY[link.source_id, link.target_id], action, ARRAY[
+        jsonb_build_object('item_id', link.target_id,
+            'link_type', wi._link_type_from(link.source_id, link.target_id, link.link_type)),
+        jsonb_build_object('item_id', link.source_id,
+            'link_type', wi._link_type_from(link.target_id, link.target_id, link.link_type))]);
 END
 $$;

@@ -5,9 +5,13 @@ DECLARE
 BEGIN
     PERFORM wi._authorize_pair(actor, source_id, target_id, 'unlink items');
     v_link := wi._link_between(source_id, target_id);
+    IF v_link.source_id IS NULL THEN
+        RETURN false;
+    END IF;
     DELETE FROM wi.work_item_links l
     WHERE l.source_id = v_link.source_id AND l.target_id = v_link.target_id;
-    RETURN FOUND;
+    PERFORM wi._record_link(actor, 'unlinked', v_link);
+    RETURN true;
 END
 $$;
 

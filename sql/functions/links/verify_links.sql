@@ -20,6 +20,6 @@ BEGIN
     UNION ALL
     SELECT 'link_limit', e.id, format('it has %s links', count(*))
     FROM wi.work_item_links l, unnest(ARRAY[l.source_id, l.target_id]) e (id)
-    GROUP BY e.id HAVING count(*) > 100;
+    GROUP BY e.id HAVING count(*) > wi._link_limit();
 END
 $$;

@@ -1,0 +1,79 @@
+-- Repeats the error that one item's fields give by themselves, saying which item it is.
+CREATE FUNCTION wi._name_refused_item(actor bigint, ids bigint[], fields jsonb[]) RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_accesses wi._item_access[] := wi._authorize_items(actor, ids);
+    v_access wi._item_access;
+    v_hint text;
+BEGIN
+    FOR v_index IN 1..cardinality(ids) LOOP
+        v_access := v_accesses[v_index];
+        PERFORM wi._apply_fields(actor, v_access,
+            wi._type((v_access.namespace).root_id, (v_access.item).type),
+            wi._object('fields', fields[v_index]) - 'lock_version');
+    END LOOP;
+EXCEPTION WHEN SQLSTATE 'WI000' THEN
+    GET STACKED DIAGNOSTICS v_hint = PG_EXCEPTION_HINT;
+    PERFORM wi._fail((SELECT e.name FROM wi.error_codes e WHERE e.code = SQLSTATE),
+        format('item %s: %s', (v_access.item).id, SQLERRM), nullif(v_hint, ''));
+END
+$$;
+
+CREATE FUNCTION wi._update_many(actor bigint, ids bigint[], fields jsonb[]) RETURNS SETOF integer
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_repeated bigint := (SELECT id FROM unnest(ids) id GROUP BY id HAVING count(id) > 1 LIMIT 1);
+    v_versions integer[];
+BEGIN
+    PERFORM wi._audience(actor);
+    IF v_repeated IS NOT NULL THEN
+        PERFORM wi._fail('invalid_argument', format('item %s is given more than once', v_repeated));
+    END IF;
+    BEGIN
+        v_versions := wi._update_items(actor, ids, fields);
+    EXCEPTION WHEN SQLSTATE 'WI000' THEN
+        PERFORM wi._name_refused_item(actor, ids, fields);
+        RAISE;
+    END;
+    RETURN QUERY SELECT unnest(v_versions);
+END
+$$;
+
+CREATE FUNCTION wi.update_items(actor bigint, items jsonb) RETURNS SETOF integer
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_ids bigint[] := '{}'::bigint[];
+    v_fields jsonb[] := '{}'::jsonb[];
+    v_request jsonb;
+BEGIN
+    FOREACH v_request IN ARRAY wi._array('items', wi._required('items', items), 10000) LOOP
+        v_ids := v_ids || wi._required('id', wi._id('id', wi._object('each item', v_request) -> 'id'));
+        v_fields := v_fields || (v_request - 'id');
+    END LOOP;
+    RETURN QUERY SELECT * FROM wi._update_many(actor, v_ids, v_fields);
+END
+$$;
+
+COMMENT ON FUNCTION wi.update_items IS
+    'Changes up to 10,000 items, all or none, and returns their lock versions in input order. Each '
+    'element is the fields of update_item plus id. Rules between items are checked on the result '
+    'of the whole call.';
+
+CREATE FUNCTION wi.bulk_update_items(actor bigint, ids bigint[], fields jsonb)
+RETURNS SETOF integer
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_ids bigint[] := wi._ids('ids', to_jsonb(wi._required('ids', ids)), 10000);
+BEGIN
+    IF octet_length(fields::text)::bigint * cardinality(v_ids) > 256 * 1024 * 1024 THEN
+        PERFORM wi._fail('limit_exceeded',
+            'the fields, once for each item, come to more than the limit of 256 MiB');
+    END IF;
+    RETURN QUERY
+    SELECT * FROM wi._update_many(actor, v_ids, array_fill(fields, ARRAY[cardinality(v_ids)]));
+END
+$$;
+
+COMMENT ON FUNCTION wi.bulk_update_items IS
+    'Applies the same fields to up to 10,000 items, all or none, and returns their lock versions '
+    'in input order. See update_items.';
