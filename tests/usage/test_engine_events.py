@@ -67,15 +67,16 @@ def test_a_bulk_create_counts_for_every_type_and_root_in_it(wi, system, acme, an
 def test_an_edit_records_an_event_for_each_field_that_it_changes(
     wi, system, acme, project, ann, counted, fields, events
 ):
-    wi.sql(
-        "INSERT INTO wi.timeboxes (namespace_id, kind, title, start_date, due_date) VALUES"
-        " (%(id)s, 'milestone', 'v1', NULL, NULL),"
-        " (%(id)s, 'iteration', 'Sprint', '2024-01-01', '2024-01-14')",
-        {"id": acme},
-    )
+    wi.create_milestone(system, acme, "v1")
+    wi.create_iteration(system, acme, "Sprint")
     item = wi.create_item(system, project, "issue", "Old", {"due_date": "2024-02-01"})
     wi.update_item(ann, item, fields)
     assert counted(root=acme) == {f"users_updating_{event}": 1 for event in events}
+
+
+def test_adding_a_to_do_is_an_event(wi, system, acme, project, ann, counted):
+    wi.add_todo(ann, wi.create_item(system, project, "issue", "One"))
+    assert counted(root=acme) == {"users_updating_work_item_todo": 1}
 
 
 def test_the_system_actor_records_nothing(wi, system, project, ann, counted):

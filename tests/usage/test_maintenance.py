@@ -167,10 +167,11 @@ def test_a_deleted_root_loses_its_figures_and_the_install_keeps_them(usage, wi, 
     assert set(wi.column("SELECT root_id FROM wi.usage_sketches")) == {0, kept}
 
 
-def test_forgetting_a_user_removes_the_rows_that_name_them(usage, wi):
-    usage.track("login", [1, 2], DAY)
-    wi.call("_forget_user_usage", 1)
-    assert wi.column("SELECT user_id FROM wi.usage_events") == [2]
+def test_deleting_a_user_removes_the_rows_that_name_them(usage, wi, system):
+    ann, bob = (wi.create_user(system, name) for name in ("ann", "bob"))
+    usage.track("login", [ann, bob], DAY)
+    wi.delete_user(system, ann)
+    assert wi.column("SELECT user_id FROM wi.usage_events") == [bob]
 
 
 @pytest.mark.parametrize(
