@@ -19,6 +19,8 @@ COMMANDS = {
     "maintain": "Do the background work, once or for good.",
     "verify": "Check every derived value, and mend it if asked.",
     "tree": "Draw an item and all below it, with their roll-ups.",
+    "types": "Show the types' widgets and hierarchy.",
+    "scheme": "Export or apply a root's configuration.",
     "psql": "Open psql on the database.",
     "server": "Start, stop or locate the embedded PostgreSQL.",
 }

@@ -14,6 +14,18 @@ BEGIN
 END
 $$;
 
+-- The root whose configuration holds in a namespace; for NULL, 0, which has what is built in.
+CREATE FUNCTION wi._readable_root_id(actor bigint, namespace_id bigint) RETURNS bigint
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF namespace_id IS NULL THEN
+        PERFORM wi._audience(actor);
+        RETURN 0;
+    END IF;
+    RETURN (wi._authorize_namespace(actor, namespace_id)).root_id;
+END
+$$;
+
 -- What every change of a root's configuration calls first. Such changes queue on the root's row.
 -- One that can affect items also waits for the root's writers and keeps new ones out; it has to
 -- say so now, since taking the root's row and then its subtree would break the lock order.

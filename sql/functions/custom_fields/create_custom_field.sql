@@ -9,6 +9,7 @@ DECLARE
 BEGIN
     name := wi._given_name('name', name);
     fields := wi._object('fields', fields, '{options, types, required, default, description}');
+    PERFORM wi._authorize_root(actor, root_id);
     v_key := wi._fold(name);
     -- Items that came from another root may have hidden values that the field brings back.
     v_affects_items := fields @> '{"required": true}' OR EXISTS (

@@ -27,7 +27,7 @@ CREATE FUNCTION wi.list_custom_fields(actor bigint, namespace_id bigint, type te
 RETURNS SETOF wi.custom_field_row
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_root_id bigint := (wi._authorize_namespace(actor, namespace_id)).root_id;
+    v_root_id bigint := wi._readable_root_id(actor, namespace_id);
     v_fields wi.custom_field_row[] := wi._custom_fields(v_root_id);
     v_type wi._item_type;
 BEGIN

@@ -113,7 +113,7 @@ RETURNS SETOF wi.hierarchy_restriction_row
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN QUERY SELECT * FROM unnest(
-        wi._hierarchy_restrictions((wi._authorize_namespace(actor, namespace_id)).root_id));
+        wi._hierarchy_restrictions(wi._readable_root_id(actor, namespace_id)));
 END
 $$;
 

@@ -81,7 +81,7 @@ RETURNS SETOF wi.link_restriction_row
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN QUERY SELECT * FROM unnest(
-        wi._link_restrictions((wi._authorize_namespace(actor, namespace_id)).root_id));
+        wi._link_restrictions(wi._readable_root_id(actor, namespace_id)));
 END
 $$;
 

@@ -6,7 +6,7 @@ CREATE FUNCTION wi.list_statuses(actor bigint, namespace_id bigint) RETURNS SETO
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_statuses wi.work_item_statuses[] :=
-        wi._statuses((wi._authorize_namespace(actor, namespace_id)).root_id);
+        wi._statuses(wi._readable_root_id(actor, namespace_id));
 BEGIN
     RETURN QUERY
     SELECT s.name, s.category::text, wi._status_state(s.category)::text, s.ordinality::integer,

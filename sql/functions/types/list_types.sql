@@ -43,7 +43,7 @@ CREATE FUNCTION wi.list_types(
 ) RETURNS SETOF wi.type_row
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_types wi.type_row[] := wi._types((wi._authorize_namespace(actor, namespace_id)).root_id);
+    v_types wi.type_row[] := wi._types(wi._readable_root_id(actor, namespace_id));
 BEGIN
     RETURN QUERY
     SELECT t.* FROM unnest(v_types) t WHERE include_unavailable OR t.availability = 'available';
@@ -52,4 +52,5 @@ $$;
 
 COMMENT ON FUNCTION wi.list_types IS
     'The types of the namespace''s root, built-in ones first, each with its widgets. Unreleased '
-    'and archived types are left out unless asked for. For anyone who can see the namespace.';
+    'and archived types are left out unless asked for. For anyone who can see the namespace; '
+    'NULL lists what is built in.';

@@ -1,0 +1,256 @@
+-- A subtree that arrives in another root brings the definitions that its items use. The root only
+-- gains by it: nothing that it has defined or forbidden changes, and no item's row is written.
+
+CREATE FUNCTION wi._refuse_clash(actor bigint, ids bigint[], what text, name text, how text)
+RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    PERFORM wi._refuse_items(actor, ids,
+        format('in the new root, the %s %s %s, which does not suit the items that would move',
+            what, wi._quote(name), how),
+        'Make the two roots agree first.');
+END
+$$;
+
+CREATE FUNCTION wi._carry_statuses(
+    actor bigint, namespace_ids bigint[], old_root_id bigint, new_root_id bigint
+) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_used record;
+    v_there wi.work_item_statuses;
+BEGIN
+    FOR v_used IN
+        SELECT s.name, s.category, used.ids
+        FROM unnest(wi._statuses(old_root_id)) WITH ORDINALITY s
+        LEFT JOIN (
+            SELECT i.status, array_agg(i.id) AS ids FROM wi.work_items i
+            WHERE i.namespace_id = ANY (namespace_ids) AND i.status IS NOT NULL
+            GROUP BY i.status
+        ) used ON used.status = s.name
+        WHERE used.ids IS NOT NULL OR s.root_namespace_id = ANY (namespace_ids)
+        ORDER BY s.ordinality
+    LOOP
+        v_there := wi._find_status(new_root_id, v_used.name);
+        IF v_there.id IS NULL THEN
+            PERFORM wi._own_statuses(new_root_id);
+            PERFORM wi._put_status(
+                new_root_id, v_used.name, jsonb_build_object('category', v_used.category));
+        ELSIF v_there.name <> v_used.name THEN
+            PERFORM wi._refuse_clash(actor, v_used.ids, 'status', v_used.name,
+                'is spelled ' || wi._quote(v_there.name));
+        ELSIF wi._status_state(v_there.category) <> wi._status_state(v_used.category) THEN
+            PERFORM wi._refuse_clash(actor, v_used.ids, 'status', v_used.name,
+                'means ' || wi._status_state(v_there.category));
+        END IF;
+    END LOOP;
+END
+$$;
+
+-- Checks items against the type of the same name in their new root. A built-in type that the root
+-- has left alone gains the widgets that they hold data of.
+CREATE FUNCTION wi._join_type(actor bigint, ids bigint[], root_id bigint, name text) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_type wi._item_type := wi._type(root_id, name);
+    v_untouched boolean := (wi._find_type(root_id, name)).root_namespace_id IS NULL;
+    v_need record;
+BEGIN
+    IF v_type.name <> name THEN
+        PERFORM wi._refuse_clash(actor, ids, 'type', name, 'is spelled ' || wi._quote(v_type.name));
+    END IF;
+    FOR v_need IN
+        SELECT w AS widget, array_agg(i.id) AS ids
+        FROM wi.work_items i, unnest(wi._widgets_in_use(i) || ARRAY[
+            CASE WHEN i.parent_id IS NOT NULL
+                OR (SELECT true FROM wi.work_items c WHERE c.parent_id = i.id LIMIT 1)
+                THEN 'hierarchy' END,
+            (SELECT 'linked_items' FROM wi.work_item_links l
+                WHERE i.id IN (l.source_id, l.target_id) LIMIT 1),
+            (SELECT 'custom_fields' FROM wi.work_item_custom_values v
+                WHERE v.work_item_id = i.id LIMIT 1)]) w
+        WHERE i.id = ANY (_join_type.ids)
+            AND (w <> ALL (v_type.widgets) OR w = 'weight' AND w = ANY (v_type.rolled_up))
+        GROUP BY w ORDER BY w
+    LOOP
+        IF NOT v_untouched OR v_need.widget = ANY (v_type.widgets) THEN
+            PERFORM wi._refuse_clash(actor, v_need.ids, 'type', name,
+                format('holds no %s of its own', v_need.widget));
+        END IF;
+        PERFORM wi._put_type(root_id, name, jsonb_build_object('add_widgets', ARRAY[v_need.widget]));
+    END LOOP;
+END
+$$;
+
+-- Returns the types that it copied. `pairs` are the restrictions in use, as a scheme lists them.
+CREATE FUNCTION wi._carry_types(
+    actor bigint, namespace_ids bigint[], old_root_id bigint, new_root_id bigint, pairs jsonb
+) RETURNS text[]
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_theirs jsonb := wi._configuration(old_root_id) -> 'types';
+    v_ours jsonb := wi._configuration(new_root_id) -> 'types';
+    v_copied text[] := '{}'::text[];
+    v_type record;
+    v_ids bigint[];
+BEGIN
+    FOR v_type IN
+        SELECT t.key AS name, t.value AS definition FROM jsonb_each(v_theirs) t
+        WHERE t.value IS DISTINCT FROM v_ours -> t.key
+    LOOP
+        v_ids := wi._items_of_type(namespace_ids, v_type.name);
+        IF (wi._find_type(new_root_id, v_type.name)).id IS NOT NULL THEN
+            PERFORM wi._join_type(actor, v_ids, new_root_id, v_type.name);
+            IF (wi._type(new_root_id, v_type.name)).groups_only THEN
+                PERFORM wi._refuse_in_projects(actor, namespace_ids, v_type.name);
+            END IF;
+        ELSIF v_ids <> '{}' OR old_root_id = ANY (namespace_ids) OR jsonb_path_exists(pairs,
+            '$[*] ? (@.child_type == $name || @.target_type == $name)',
+            jsonb_build_object('name', v_type.name))
+        THEN
+            IF wi._status_state((wi._find_status(
+                new_root_id, v_type.definition ->> 'default_status')).category)
+                IS DISTINCT FROM 'opened'
+            THEN
+                v_type.definition := v_type.definition - 'default_status';
+            END IF;
+            PERFORM wi._put_type(new_root_id, v_type.name,
+                wi._scheme_entry(('add', 'types', v_type.name, NULL, v_type.definition)) - 'name');
+            v_copied := v_copied || v_type.name;
+        END IF;
+    END LOOP;
+    RETURN v_copied;
+END
+$$;
+
+CREATE FUNCTION wi._carry_custom_fields(
+    actor bigint, namespace_ids bigint[], old_root_id bigint, new_root_id bigint
+) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_field wi.custom_fields;
+    v_there wi.custom_fields;
+    v_used record;
+BEGIN
+    FOR v_field IN
+        SELECT f.* FROM wi.custom_fields f WHERE f.root_namespace_id = old_root_id ORDER BY f.key
+    LOOP
+        SELECT array_agg(i.id) AS ids, array_agg(DISTINCT i.type) AS types,
+            array_agg(DISTINCT v.value) FILTER (WHERE v_field.options IS NOT NULL) AS options
+        INTO v_used
+        FROM wi.work_item_custom_values v JOIN wi.work_items i ON i.id = v.work_item_id
+        WHERE v.field_key = v_field.key AND i.namespace_id = ANY (namespace_ids);
+        v_there := wi._find_custom_field(new_root_id, v_field.name);
+        CONTINUE WHEN v_used.ids IS NULL
+            AND (v_there.id IS NOT NULL OR old_root_id <> ALL (namespace_ids));
+
+        IF v_there.id IS NULL THEN
+            -- Neither required nor with a default: that would bind the root's own items.
+            PERFORM wi._put_custom_field(new_root_id, v_field.name, jsonb_build_object(
+                'kind', v_field.kind, 'options', v_field.options,
+                'description', v_field.description,
+                'types', CASE WHEN v_field.types IS NOT NULL THEN ARRAY(
+                    SELECT t FROM unnest(v_field.types) t
+                    WHERE (wi._find_type(new_root_id, t)).id IS NOT NULL) END));
+        ELSIF v_there.kind <> v_field.kind THEN
+            PERFORM wi._refuse_clash(actor, v_used.ids, 'field', v_field.name,
+                'is of the kind ' || v_there.kind);
+        ELSIF v_there.required AND NOT v_used.types <@ v_there.types THEN
+            PERFORM wi._refuse_clash(actor, v_used.ids, 'field', v_field.name,
+                'is required, and for other types');
+        ELSE
+            PERFORM wi._put_custom_field(new_root_id, v_field.name, jsonb_build_object(
+                'add_options', v_used.options,
+                'types', CASE WHEN v_there.types IS NOT NULL
+                    THEN ARRAY(SELECT DISTINCT unnest(v_there.types || v_used.types)) END));
+        END IF;
+    END LOOP;
+
+    IF EXISTS (SELECT FROM wi.custom_fields f WHERE f.root_namespace_id = new_root_id) THEN
+        PERFORM wi._settle_custom_values(actor, new_root_id, i.type, array_agg(i.id))
+        FROM wi.work_items i WHERE i.namespace_id = ANY (namespace_ids) GROUP BY i.type;
+    END IF;
+END
+$$;
+
+-- The pairs of types whose restriction the root of these namespaces has to supply.
+CREATE FUNCTION wi._pairs_in_use(namespace_ids bigint[]) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN to_jsonb(ARRAY(
+        SELECT jsonb_build_object('parent_type', p.type, 'child_type', c.type)
+        FROM wi.work_items p JOIN wi.work_items c ON c.parent_id = p.id
+        WHERE p.namespace_id = ANY (namespace_ids)
+        GROUP BY p.type, c.type
+        UNION ALL
+        SELECT jsonb_build_object(
+            'source_type', s.type, 'target_type', t.type, 'link_type', l.link_type)
+        FROM wi.work_items s
+        JOIN wi.work_item_links l ON l.source_id = s.id
+        JOIN wi.work_items t ON t.id = l.target_id
+        WHERE s.namespace_id = ANY (namespace_ids)
+        GROUP BY s.type, t.type, l.link_type));
+END
+$$;
+
+-- Copies the restrictions that are in use or concern a copied type, where the new root has both
+-- types and says nothing about the pair.
+CREATE FUNCTION wi._carry_restrictions(
+    old_root_id bigint, new_root_id bigint, pairs jsonb, copied_types text[]
+) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_types text[] := ARRAY(SELECT t.name FROM unnest(wi._type_definitions(new_root_id)) t);
+BEGIN
+    PERFORM wi._put_hierarchy_restriction(new_root_id, r.parent_type, r.child_type, true,
+        to_jsonb(r) - '{parent_type, child_type}'::text[])
+    FROM unnest(wi._hierarchy_restrictions(old_root_id)) r
+    WHERE ARRAY[r.parent_type, r.child_type] <@ v_types
+        AND (ARRAY[r.parent_type, r.child_type] && copied_types OR pairs @> jsonb_build_array(
+            to_jsonb(r) - '{maximum_depth, cross_hierarchy_enabled}'::text[]))
+        AND NOT EXISTS (
+            SELECT FROM wi.work_item_hierarchy_restrictions there
+            WHERE there.parent_type = r.parent_type AND there.child_type = r.child_type
+                AND coalesce(there.root_namespace_id, 0) IN (0, new_root_id));
+
+    PERFORM wi._put_link_restriction(
+        new_root_id, r.source_type, r.target_type, to_jsonb(r.link_type), true)
+    FROM unnest(wi._link_restrictions(old_root_id)) r
+    WHERE ARRAY[r.source_type, r.target_type] <@ v_types
+        AND (ARRAY[r.source_type, r.target_type] && copied_types OR pairs @> jsonb_build_array(r))
+        AND NOT EXISTS (
+            SELECT FROM wi.work_item_related_link_restrictions there
+            WHERE there.source_type = r.source_type AND there.target_type = r.target_type
+                AND there.link_type = r.link_type::wi.link_type
+                AND coalesce(there.root_namespace_id, 0) IN (0, new_root_id));
+END
+$$;
+
+-- Called once the subtree has its new paths. The caller holds the subtree and the new root's row,
+-- and checks parents and links afterwards.
+CREATE FUNCTION wi._carry_configuration(
+    actor bigint, top_id bigint, old_root_id bigint, new_root_id bigint
+) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_namespace_ids bigint[];
+    v_pairs jsonb;
+    v_copied_types text[];
+BEGIN
+    IF top_id = new_root_id THEN
+        PERFORM wi._put_scheme(new_root_id, wi._scheme(old_root_id));
+    ELSIF wi._configuration(old_root_id) <> wi._configuration(new_root_id) THEN
+        -- An update, so that a snapshot which misses a change of that root fails with 40001.
+        UPDATE wi.namespaces n SET revision = n.revision + 1 WHERE n.id = new_root_id;
+        v_namespace_ids := wi._subtree_ids(top_id);
+        v_pairs := wi._pairs_in_use(v_namespace_ids);
+        PERFORM wi._carry_statuses(actor, v_namespace_ids, old_root_id, new_root_id);
+        v_copied_types := wi._carry_types(actor, v_namespace_ids, old_root_id, new_root_id, v_pairs);
+        PERFORM wi._carry_custom_fields(actor, v_namespace_ids, old_root_id, new_root_id);
+        PERFORM wi._carry_restrictions(old_root_id, new_root_id, v_pairs, v_copied_types);
+    END IF;
+    IF top_id = old_root_id THEN
+        PERFORM wi._clear_configuration(old_root_id);
+    END IF;
+END
+$$;
