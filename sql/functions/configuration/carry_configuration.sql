@@ -240,7 +240,7 @@ BEGIN
     IF top_id = new_root_id THEN
         PERFORM wi._put_scheme(new_root_id, wi._scheme(old_root_id));
     ELSIF wi._configuration(old_root_id) <> wi._configuration(new_root_id) THEN
-        -- An update, so that a snapshot which misses a change of that root fails with 40001.
+        -- A later change of that root's configuration, from an older snapshot, fails with 40001.
         UPDATE wi.namespaces n SET revision = n.revision + 1 WHERE n.id = new_root_id;
         v_namespace_ids := wi._subtree_ids(top_id);
         v_pairs := wi._pairs_in_use(v_namespace_ids);

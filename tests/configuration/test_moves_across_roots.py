@@ -1,0 +1,93 @@
+import pytest
+
+from pywi import errors
+
+SCHEME = {
+    "types": [{"name": "Risk"}, {"name": "Unused"}, {"name": "issue", "add_widgets": ["color"]}],
+    "statuses": [{"name": "Open", "category": "to_do"}, {"name": "Done", "category": "done"}],
+    "custom_fields": [
+        {"name": "Odds", "kind": "select", "options": ["Low", "High"], "required": True}
+        | {"types": ["Risk"]}
+    ],
+    "hierarchy": [{"parent_type": "Risk", "child_type": "issue"}],
+    "links": [{"source_type": "Risk", "target_type": "Risk"}],
+}
+ROWS = "SELECT xmin::text FROM wi.work_items ORDER BY id"
+
+
+@pytest.fixture
+def other(wi, org):
+    return wi.create_namespace(org.system, "other")
+
+
+@pytest.fixture
+def risk(wi, org):
+    wi.apply_scheme(org.maintainer, org.acme, SCHEME)
+    fields = {"status": "Open", "custom": {"Odds": "High"}}
+    first, second = (wi.create_item(org.reporter, org.api, "Risk", "x", fields) for _ in "12")
+    wi.link_items(org.reporter, first, second)
+    wi.create_item(org.reporter, org.api, "issue", "x", {"parent_id": first, "color": "#fff"})
+    return first
+
+
+def shown(wi, id):
+    item = wi.get_item(-1, id)
+    return item["type"], item["status"], item["custom"]
+
+
+def test_a_subtree_brings_what_it_uses_and_no_item_is_written(wi, org, other, risk):
+    wi.create_items(org.system, [{"namespace_id": org.web, "type": "task", "title": "x"}] * 101)
+    wi.create_item(org.system, other, "issue", "x")
+    rows = wi.column(ROWS)
+
+    wi.move_namespace(org.system, org.platform, other)
+
+    assert wi.column(ROWS) == rows
+    assert shown(wi, risk) == ("Risk", "Open", {"Odds": "High"})
+    scheme = wi.export_scheme(org.system, other)
+    assert [type["name"] for type in scheme["types"]] == ["Risk", "issue"]
+    assert scheme["custom_fields"][0]["required"] is False
+    wi.move_namespace(org.system, org.platform, org.acme)
+    assert shown(wi, risk) == ("Risk", "Open", {"Odds": "High"})
+
+
+def test_a_new_root_gets_the_whole_configuration(wi, org, risk):
+    wi.move_namespace(org.system, org.platform, None)
+    assert wi.export_scheme(org.system, org.platform) == wi.export_scheme(org.system, org.acme)
+
+
+def test_a_root_that_moves_brings_its_unused_definitions_too(wi, org, other, risk):
+    wi.move_namespace(org.system, org.acme, other)
+    assert "Unused" in [type.name for type in wi.list_types(org.system, org.api)]
+
+
+def test_a_field_of_the_same_kind_gains_the_options_and_types_in_use(wi, org, other, risk):
+    wi.create_custom_field(org.system, other, "ODDS", "select", {"options": ["Even"], "types": []})
+    wi.move_namespace(org.system, org.platform, other)
+    [field] = wi.list_custom_fields(org.system, org.api, "Risk")
+    assert field.options == ["Even", "High"]
+    assert shown(wi, risk)[2] == {"ODDS": "High"}
+
+
+def test_a_clash_refuses_the_move(wi, org, other, risk):
+    done = {"name": "Done", "category": "done"}
+    new = {"name": "New", "category": "to_do"}
+    for scheme in [
+        {"types": [{"name": "RISK"}]},
+        {"types": [{"name": "Risk", "remove_widgets": ["status"]}]},
+        {"types": [{"name": "Risk", "groups_only": True}]},
+        {"statuses": [{"name": "OPEN", "category": "to_do"}, done]},
+        {"statuses": [{"name": "Open", "category": "done"}, new]},
+        {"custom_fields": [{"name": "Odds", "kind": "number"}]},
+        {"custom_fields": [{"name": "Cost", "kind": "number", "required": True}]},
+    ]:
+        wi.apply_scheme(org.system, other, scheme)
+        with pytest.raises(errors.InUse, match="api#1"):
+            wi.move_namespace(org.system, org.platform, other)
+        assert wi.apply_scheme(org.system, other, scheme) == []
+
+
+def test_a_pair_that_the_new_root_forbids_refuses_the_move(wi, org, other, risk):
+    wi.create_type(org.system, other, "Risk")
+    wi.delete_hierarchy_restriction(org.system, other, "Risk", "issue")
+    pytest.raises(errors.HierarchyRule, wi.move_namespace, org.system, org.platform, other)
