@@ -207,6 +207,7 @@ BEGIN
         PERFORM wi._require_allowed_links(actor, wi._links_under(root_id), 'in_use');
     END IF;
     IF v_rebuilt_types <> '{}' THEN
+        PERFORM wi._refit_type(root_id, t) FROM unnest(v_rebuilt_types) t;
         PERFORM wi._refresh_rollups(wi._affected_namespaces(root_id));
     END IF;
     FOREACH v_type IN ARRAY ARRAY(SELECT DISTINCT unnest(v_settled_types) ORDER BY 1) LOOP
