@@ -2,7 +2,7 @@
 
 import json
 from collections import namedtuple
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache, partial
@@ -14,6 +14,8 @@ from psycopg.rows import RowMaker, args_row
 from psycopg.types.json import Jsonb
 
 from pywi import DEFAULT_SCHEMA, errors
+
+MAX_PAGE_SIZE = 1000
 
 _SIGNATURE = """
     SELECT ARRAY(SELECT p.proargnames[n] FROM generate_subscripts(p.proargnames, 1) n
@@ -87,6 +89,18 @@ class Client:
                 raise AttributeError(f'schema "{self.schema}" has no function {function}')
             self._signatures[function] = signature
         return self._signatures[function]
+
+
+def all_pages(
+    lister: Callable[..., list[Any]], *args: Any, page_size: int = MAX_PAGE_SIZE
+) -> Iterator[Any]:
+    """Every row of a paged function, as in `all_pages(wi.list_items, actor, group)`."""
+    after = None
+    while page := lister(*args, page_size=page_size, after=after):
+        yield from page
+        if len(page) < page_size:
+            return
+        after = page[-1].cursor
 
 
 def named_row(cursor: psycopg.Cursor[Any]) -> RowMaker[Any]:

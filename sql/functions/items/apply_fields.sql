@@ -41,6 +41,13 @@ BEGIN
     IF fields ? 'author_id' THEN
         item.author_id := wi._id('author_id', fields -> 'author_id');
     END IF;
+    IF fields ? 'closed_by_id' THEN
+        IF item.id IS NOT NULL THEN
+            PERFORM wi._fail('invalid_argument',
+                'closed_by_id can be given only when an item is created');
+        END IF;
+        item.closed_by_id := wi._id('closed_by_id', fields -> 'closed_by_id');
+    END IF;
     item.created_at :=
         coalesce(wi._timestamp('created_at', fields -> 'created_at'), item.created_at);
     item.updated_at :=

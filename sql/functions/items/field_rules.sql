@@ -12,6 +12,7 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
         "created_at":       ["origin", "system"],
         "updated_at":       ["origin", "system"],
         "closed_at":        ["origin", "system"],
+        "closed_by_id":     ["origin", "system"],
         "description":      ["description", "editor"],
         "assignees":        ["assignees", "reporter"],
         "add_assignees":    ["assignees", "reporter"],

@@ -9,17 +9,20 @@ DECLARE
     v_id bigint;
     v_ids bigint[];
 BEGIN
-    IF reference IS NULL OR reference !~ '^[^#]+#[0-9]{1,18}$' THEN
-        PERFORM wi._bad_value('reference', to_jsonb(reference), 'like "acme/api#12"');
-    END IF;
-    v_namespace_id := wi._find_namespace(split_part(reference, '#', 1));
-    v_iid := split_part(reference, '#', 2)::bigint;
-
-    SELECT i.id INTO v_id FROM wi.work_items i
-    WHERE i.namespace_id = v_namespace_id AND i.iid = v_iid;
-    IF NOT FOUND THEN
-        SELECT r.work_item_id INTO v_id FROM wi.retired_numbers r
-        WHERE r.namespace_id = v_namespace_id AND r.iid = v_iid;
+    IF reference ~ '^[^#]+#[0-9]{1,18}$' THEN
+        v_namespace_id := wi._find_namespace(split_part(reference, '#', 1));
+        v_iid := split_part(reference, '#', 2)::bigint;
+        SELECT i.id INTO v_id FROM wi.work_items i
+        WHERE i.namespace_id = v_namespace_id AND i.iid = v_iid;
+        IF NOT FOUND THEN
+            SELECT r.work_item_id INTO v_id FROM wi.retired_numbers r
+            WHERE r.namespace_id = v_namespace_id AND r.iid = v_iid;
+        END IF;
+    ELSIF reference ~ '^([^#]+#)?[A-Za-z][A-Za-z0-9_]*-[0-9]+$' THEN
+        v_id := wi._find_alias(
+            actor, substring(reference FROM '^(.*)#'), split_part(reference, '#', -1));
+    ELSE
+        PERFORM wi._bad_value('reference', to_jsonb(reference), 'like "acme/api#12" or "AB-12"');
     END IF;
 
     v_ids := wi._readable_ids(actor, wi._moved_along(v_id));
@@ -32,4 +35,5 @@ $$;
 
 COMMENT ON FUNCTION wi.item_id IS
     'The id of the item with a reference such as acme/api#12. References from before a move or a '
-    'rename keep resolving, and moved_to_id is followed as far as the actor may read.';
+    'rename keep resolving, and moved_to_id is followed as far as the actor may read. An imported '
+    'key resolves too: AB-12, or acme#AB-12 for the one in acme.';

@@ -1,0 +1,71 @@
+"""Numbers, durations and words as cells hold them. Each raises ValueError for anything else."""
+
+import re
+import unicodedata
+from decimal import Decimal
+from functools import lru_cache
+
+from pywi.importing.headers import fold, vocabulary
+
+_NUMBER = re.compile(r"-?(\d+([.,]\d+)?|\.\d+)")
+_DURATION = re.compile(r"(\d+(?:[.,]\d+)?)\s*(mo|[wdhms])[a-z]*[\s,]*")
+# Jira's and GitLab's default working time.
+_SECONDS = {"mo": 576_000, "w": 144_000, "d": 28_800, "h": 3600, "m": 60, "s": 1}
+_BOOLEANS = vocabulary(
+    yes="Yes|Y|True|T|1|X|On|Sí|Oui|Sim|Ja|Wahr|Vrai|Verdadero|예",
+    no="No|N|False|F|0|Off|Non|Não|Nein|Falsch|Faux|Falso|아니요",
+)
+_CATEGORIES = vocabulary(
+    triage="Triage|Untriaged",
+    to_do="To Do|Open|Opened|Reopened|New|Backlog|Not started|Por hacer|Tareas por hacer|A faire"
+    "|Itens Pendentes|A fazer|해야 할 일|Zu erledigen",
+    in_progress="In Progress|Doing|Active|Started|In Review|En curso|En cours|Em andamento|진행 중"
+    "|In Arbeit",
+    done="Done|Closed|Resolved|Complete|Completed|Finished|Fixed|Listo|Finalizada|Hecho|Cerrada"
+    "|Cerrado|Terminé|Terminée|Terminé(e)|Fermé|Itens concluídos|Concluído|Fechado|완료|Fertig"
+    "|Erledigt",
+    canceled="Canceled|Cancelled|Won't do|Won't fix|Rejected|Duplicate|Declined",
+)
+
+
+def number(text: str) -> Decimal:
+    """With a decimal point or a decimal comma."""
+    plain = unicodedata.normalize("NFKC", text).replace("\u2212", "-").removeprefix("+")
+    if not _NUMBER.fullmatch(plain) or len(plain) > 40:
+        raise ValueError(f'"{text[:80]}" is not a number')
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", plain):
+        raise ValueError(f'"{text}" is ambiguous; write it without the comma')
+    return Decimal(plain.replace(",", "."))
+
+
+def json_number(value: Decimal) -> int | float:
+    return int(value) if value == int(value) else float(value)
+
+
+def seconds(text: str) -> int:
+    """A number of seconds, or such as "1h 30m"."""
+    if _NUMBER.fullmatch(text):
+        return round(number(text))
+    spelled = text.lower().removeprefix("-")
+    if _DURATION.sub("", spelled):
+        raise ValueError(f'"{text[:80]}" is not a duration such as "1h 30m" or 5400')
+    total = sum(number(amount) * _SECONDS[unit] for amount, unit in _DURATION.findall(spelled))
+    return round(-total if text.startswith("-") else total)
+
+
+@lru_cache(maxsize=256)
+def boolean(text: str) -> bool:
+    if fold(text) not in _BOOLEANS:
+        raise ValueError(f'"{text[:80]}" is not yes or no')
+    return _BOOLEANS[fold(text)] == "yes"
+
+
+@lru_cache(maxsize=1024)
+def category(status: str) -> str | None:
+    """The category that a well-known status or category name stands for."""
+    return _CATEGORIES.get(fold(status))
+
+
+def unguarded(text: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running the cell as a formula."""
+    return text[1:] if text[:1] == "'" and text[1:2] in tuple("=+-@\t") else text

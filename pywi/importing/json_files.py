@@ -1,0 +1,95 @@
+"""JSON read one record at a time."""
+
+import json
+from collections.abc import Iterator
+from itertools import count
+from typing import IO, Any, TextIO
+
+import ijson
+
+from pywi.importing.source import MAX_RECORD_BYTES, BadFile, Record, too_large
+
+_MAX_DEPTH = 100
+
+
+class _Metered:
+    """Bytes for the parser, which would otherwise build a record of any size."""
+
+    def __init__(self, file: TextIO, limit: int = MAX_RECORD_BYTES) -> None:
+        self.file = file
+        self.limit = limit
+        self.records = 0
+        self.pending = 0
+
+    def read(self, size: int) -> bytes:
+        chunk = self.file.read(size).encode()
+        self.pending += len(chunk)
+        if self.pending > self.limit + 4 * size and chunk:
+            raise too_large(f"record {self.records + 1}")
+        return chunk
+
+    def invalid(self, error: Exception) -> BadFile:
+        detail = error.args[0]
+        text = detail.decode(errors="replace") if isinstance(detail, bytes) else str(detail)
+        return BadFile(f"record {self.records + 1} is not valid JSON: {text.splitlines()[0]}")
+
+
+def values_at(file: TextIO, prefix: str, alone: bool = True) -> Iterator[Any]:
+    """The values at an ijson prefix, in each of the documents that follow one another in a file.
+
+    Unless they are `alone` there, what lies between two of them may be much larger than a record.
+    """
+    metered = _Metered(file, MAX_RECORD_BYTES * (1 if alone else 64))
+    try:
+        for value in ijson.items(
+            metered, prefix, multiple_values=True, use_float=True, buf_size=2**18
+        ):
+            metered.records += 1
+            metered.pending = 0
+            yield value
+    except ijson.JSONError as error:
+        raise metered.invalid(error) from error
+
+
+def keys_by_prefix(file: TextIO, events: int = 20_000) -> dict[str, set[str]]:
+    """The keys of the objects near the start of a file, by their ijson prefix."""
+    metered = _Metered(file)
+    keys: dict[str, set[str]] = {}
+    try:
+        parser = ijson.parse(metered, multiple_values=True, use_float=True, buf_size=2**18)
+        for prefix, event, value in parser:
+            if prefix.count(".") > _MAX_DEPTH:
+                raise BadFile(f"the JSON is nested deeper than the limit of {_MAX_DEPTH}")
+            if event == "map_key":
+                keys.setdefault(prefix, set()).add(value)
+            elif event == "start_array":
+                keys.setdefault(prefix, set())
+            if (events := events - 1) < 0 and any("title" in found for found in keys.values()):
+                break
+            if events < -1_000_000:
+                break
+            metered.pending = 0
+    except ijson.JSONError as error:
+        # The reader meets the same fault, and knows which record it is in.
+        if not any("title" in found for found in keys.values()):
+            raise metered.invalid(error) from error
+    return keys
+
+
+def json_lines(file: IO[Any], name: str = "line") -> Iterator[tuple[str, Record]]:
+    """Each line's place and object. Blank lines and `null` are skipped."""
+    for number in count(1):
+        where = f"{name} {number}"
+        line = file.readline(MAX_RECORD_BYTES + 1)
+        if not line:
+            return
+        if len(line) > MAX_RECORD_BYTES:
+            raise too_large(where)
+        try:
+            value = json.loads(line) if line.strip() else None
+        except (ValueError, RecursionError) as error:
+            raise BadFile(f"{where} is not valid JSON: {getattr(error, 'msg', error)}") from error
+        if isinstance(value, dict):
+            yield where, value
+        elif value is not None:
+            raise BadFile(f"{where} is not a JSON object")

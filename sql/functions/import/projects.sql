@@ -1,0 +1,218 @@
+-- The namespace at a path. What is missing of the path is created, and private unless `fields`
+-- says otherwise; it is never more visible than its parent.
+CREATE FUNCTION wi._import_namespace(run wi.imports, path text, kind text, fields jsonb)
+RETURNS wi.namespaces
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_id bigint := wi._find_namespace(path);
+    v_parent wi.namespaces;
+    v_namespace wi.namespaces;
+BEGIN
+    IF v_id IS NULL THEN
+        IF strpos(path, '/') > 0 THEN
+            v_parent := wi._import_namespace(run, regexp_replace(path, '/[^/]*$', ''), 'group', '{}');
+            path := v_parent.path || substring(path FROM '/[^/]*$');
+        END IF;
+        IF wi._choice('visibility', fields -> 'visibility', enum_range(NULL::wi.visibility)::text[])
+            ::wi.visibility > v_parent.visibility
+        THEN
+            fields := fields || jsonb_build_object('visibility', v_parent.visibility);
+            PERFORM wi._import_notice(run, 'namespaces were made no more visible than their parent', path);
+        END IF;
+        BEGIN
+            v_id := wi.create_namespace(wi.system_actor(), path, kind, fields);
+            PERFORM wi._import_count(run, 'namespaces');
+        EXCEPTION WHEN SQLSTATE 'WI006' THEN
+            v_id := wi.namespace_id(wi.system_actor(), path);  -- Another import has just made it.
+        END;
+    END IF;
+    SELECT n.* INTO v_namespace FROM wi.namespaces n WHERE n.id = v_id FOR KEY SHARE;
+    RETURN v_namespace;
+END
+$$;
+
+-- Only a project with a path of its own, as wi.export_records writes it, sets a visibility.
+CREATE FUNCTION wi._import_namespace_fields(project jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT jsonb_strip_nulls(jsonb_build_object(
+        'name', project -> 'name',
+        'description', project -> 'description',
+        'visibility', CASE WHEN project ? 'path' THEN project -> 'visibility' END,
+        'items_members_only', project -> 'items_members_only'))
+$$;
+
+-- The project of an earlier import that this one continues. Some files do not name their project.
+CREATE FUNCTION wi._earlier_project(run wi.imports, name text, alone boolean)
+RETURNS wi.import_projects
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_project wi.import_projects;
+BEGIN
+    SELECT p.* INTO v_project
+    FROM wi.import_projects p JOIN wi.namespaces n ON n.id = p.namespace_id
+    WHERE p.name = _earlier_project.name AND p.source = run.source AND n.root_id = run.root_id
+        AND (run.namespace_id IN (p.target_id, p.namespace_id)
+            OR p.name <> '' AND n.parent_id = run.namespace_id AND NOT alone)
+    ORDER BY p.id
+    LIMIT 1;
+    IF NOT FOUND AND alone THEN
+        SELECT p.* INTO v_project FROM wi.import_projects p
+        WHERE p.namespace_id = run.namespace_id AND p.source = run.source
+            AND '' IN (p.name, _earlier_project.name)
+        ORDER BY p.id
+        LIMIT 1;
+    END IF;
+    RETURN v_project;
+END
+$$;
+
+-- A path under the target for one of several projects, which no other project has been given.
+CREATE FUNCTION wi._import_project_path(target wi.namespaces, name text) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_whole text := left(btrim(regexp_replace(name, '[^A-Za-z0-9_./]+', '-', 'g'), '-./'), 200);
+    v_slug text;
+    v_id bigint;
+BEGIN
+    FOREACH v_slug IN ARRAY ARRAY[
+        btrim(regexp_replace(v_whole, '^.*/', ''), '-.'),
+        replace(v_whole, '/', '-'),
+        'project-' || left(encode(sha256(convert_to(name, 'UTF8')), 'hex'), 8)]
+    LOOP
+        v_id := wi._find_namespace(target.path || '/' || v_slug);
+        EXIT WHEN v_slug <> ''
+            AND NOT EXISTS (SELECT FROM wi.import_projects p WHERE p.namespace_id = v_id);
+    END LOOP;
+    RETURN target.path || '/' || v_slug;
+END
+$$;
+
+-- Finds or makes one project's namespace, and locks the project against other imports.
+CREATE FUNCTION wi._import_project(
+    run wi.imports, target wi.namespaces, called text, project jsonb, alone boolean
+) RETURNS wi.import_projects
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_project wi.import_projects := wi._earlier_project(run, called, alone AND NOT project ? 'path');
+    v_path text;
+BEGIN
+    IF v_project.id IS NOT NULL THEN
+        UPDATE wi.import_projects p SET name = greatest(p.name, called)
+        WHERE p.id = v_project.id;
+        RETURN v_project;
+    END IF;
+
+    IF project ? 'path' THEN
+        v_path := target.path || coalesce('/' || nullif(project ->> 'path', ''), '');
+    ELSIF called = '' OR alone AND (target.kind = 'project' OR NOT EXISTS (
+        SELECT FROM wi.import_projects p WHERE p.target_id = target.id AND p.source = run.source))
+    THEN
+        v_path := target.path;
+    ELSE
+        v_path := wi._import_project_path(target, coalesce(project ->> 'spelled', called));
+    END IF;
+    IF v_path <> target.path AND target.kind = 'project' THEN
+        PERFORM wi._fail('namespace_rule',
+            format('the records are of several projects, and %s is a project', wi._quote(target.path)),
+            'Import into a group or a new path, where each gets a namespace of its own.');
+    END IF;
+    PERFORM wi._path_segments(v_path);
+    v_project.namespace_id := (wi._import_namespace(run, v_path,
+        coalesce(project ->> 'type', 'project'), wi._import_namespace_fields(project))).id;
+
+    INSERT INTO wi.import_projects AS p (namespace_id, target_id, source, name)
+    VALUES (v_project.namespace_id, target.id, run.source, called)
+    ON CONFLICT (namespace_id, source, name) DO UPDATE SET target_id = excluded.target_id
+    RETURNING p.* INTO v_project;
+    RETURN v_project;
+END
+$$;
+
+-- Whether people who could not read the project where it came from can read the namespace's items.
+CREATE FUNCTION wi._import_would_reveal(run wi.imports, namespace_id bigint, project jsonb)
+RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_there wi.visibility := CASE WHEN project -> 'items_members_only' = 'true' THEN 'private'
+        ELSE wi._choice('visibility', project -> 'visibility', enum_range(NULL::wi.visibility)::text[])
+            ::wi.visibility
+    END;
+    v_here record;
+BEGIN
+    SELECT n.path, CASE WHEN n.items_members_only THEN 'private' ELSE n.visibility END AS visibility
+    INTO v_here FROM wi.namespaces n WHERE n.id = namespace_id;
+    IF v_here.visibility > v_there THEN
+        PERFORM wi._import_notice(run,
+            'items were made confidential, since their namespace is more visible than their source',
+            v_here.path);
+    ELSIF v_here.visibility > 'private' AND v_there IS NULL THEN
+        PERFORM wi._import_notice(run,
+            format('non-members can read the items, since the namespace is %s', v_here.visibility),
+            v_here.path);
+    END IF;
+    RETURN coalesce(v_here.visibility > v_there, false);
+END
+$$;
+
+-- Gives each project of the records a namespace, and notes it in a record of the kind _project.
+CREATE FUNCTION wi._import_projects(run wi.imports) RETURNS wi.imports
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_found record;
+    v_record jsonb;
+    v_target wi.namespaces;
+    v_project wi.import_projects;
+BEGIN
+    run.total := 0;
+    FOR v_found IN
+        SELECT named.project, sum(named.items) AS items, max(named.highest) AS highest,
+            count(*) OVER () = 1 AS alone
+        FROM (
+            SELECT r.project, count(*), max(r.number) FROM wi.import_records r
+            WHERE r.import_id = run.id AND r.kind = 'item' GROUP BY r.project
+            UNION ALL
+            SELECT r.key, 0, wi._integer('last_number', r.record -> 'last_number', 0, 999999999999999)
+            FROM wi.import_records r WHERE r.import_id = run.id AND r.kind = 'project'
+        ) named (project, items, highest)
+        GROUP BY named.project
+        ORDER BY named.project
+    LOOP
+        v_record := coalesce(wi._import_record(run, 'project', '', v_found.project), '{}');
+        IF v_target.id IS NULL THEN
+            v_target := CASE WHEN v_found.alone OR v_record ->> 'path' = ''
+                THEN wi._import_namespace(run, run.path,
+                    coalesce(v_record ->> 'type',
+                        CASE WHEN strpos(run.path, '/') > 0 THEN 'project' ELSE 'group' END),
+                    wi._import_namespace_fields(v_record))
+                ELSE wi._import_namespace(run, run.path, 'group', '{}')
+            END;
+            run.namespace_id := v_target.id;
+            run.root_id := v_target.root_id;
+        END IF;
+
+        v_project := wi._import_project(run, v_target, v_found.project,
+            v_record || jsonb_build_object('spelled', (
+                SELECT r.record -> 'project' FROM wi.import_records r
+                WHERE r.import_id = run.id AND r.kind = 'item' AND r.project = v_found.project
+                LIMIT 1)),
+            v_found.alone);
+        PERFORM wi._require_same_project(run, v_found.project, v_project.id);
+        -- An item that needs a new number must not take that of a record still to come.
+        UPDATE wi.namespace_counters c SET last_iid = v_found.highest
+        WHERE c.namespace_id = v_project.namespace_id AND c.last_iid < v_found.highest;
+
+        INSERT INTO wi.import_records (import_id, kind, key, number, record)
+        VALUES (run.id, '_project', v_found.project, v_project.id, jsonb_build_object(
+            'namespace_id', v_project.namespace_id,
+            'hide', wi._import_would_reveal(run, v_project.namespace_id, v_record)));
+        run.total := run.total + v_found.items;
+    END LOOP;
+
+    IF v_target.id IS NULL THEN
+        v_target := wi._import_namespace(run, run.path, 'group', '{}');
+        run.namespace_id := v_target.id;
+        run.root_id := v_target.root_id;
+    END IF;
+    RETURN run;
+END
+$$;

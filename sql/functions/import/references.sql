@@ -1,0 +1,50 @@
+-- The item that a record names as {project, key} or {id}: of this import, or of an earlier one from
+-- the same source into this root. NULL if there is none.
+CREATE FUNCTION wi._referenced_item(run wi.imports, item wi._imported_item, reference jsonb)
+RETURNS bigint
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_name text := lower(reference ->> 'project' COLLATE wi.unicode);
+    v_project_id bigint := item.project_id;
+BEGIN
+    IF reference ? 'id' THEN
+        RETURN (
+            SELECT o.work_item_id
+            FROM wi.import_origins o, LATERAL (
+                SELECT p.target_id FROM wi.import_projects p
+                WHERE p.id = o.project_id AND p.source = run.source
+                    AND (SELECT n.root_id FROM wi.namespaces n WHERE n.id = p.namespace_id) = run.root_id
+                LIMIT 1) p
+            WHERE o.source_id = reference ->> 'id'
+            ORDER BY o.project_id = item.project_id DESC, p.target_id = run.namespace_id DESC
+            LIMIT 1);
+    ELSIF reference ->> 'project' <> coalesce(item.record ->> 'project', '') THEN
+        v_project_id := coalesce(
+            (SELECT r.number FROM wi.import_records r
+                WHERE r.import_id = run.id AND r.kind = '_project' AND r.project = '' AND r.key = v_name),
+            (SELECT p.id FROM wi.import_projects p JOIN wi.namespaces n ON n.id = p.namespace_id
+                WHERE p.name = v_name AND v_name <> '' AND p.source = run.source
+                    AND n.root_id = run.root_id
+                ORDER BY p.target_id = run.namespace_id DESC, p.id
+                LIMIT 1));
+    END IF;
+    RETURN (
+        SELECT o.work_item_id FROM wi.import_origins o
+        WHERE o.project_id = v_project_id AND o.key = reference ->> 'key');
+END
+$$;
+
+CREATE FUNCTION wi._note_missing(run wi.imports, what text, item wi._imported_item, reference jsonb)
+RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM wi._import_notice(run, format('not carried over: %s that were not imported', what),
+        format('%s names %s', item.at, wi._quote(coalesce(reference ->> 'key', reference ->> 'id'))));
+END
+$$;
+
+-- Whether the record is the one that its item was last made from, and so was not skipped.
+CREATE FUNCTION wi._is_current(item wi._imported_item) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT (item.origin).digest = item.digest AND (item.origin).work_item_id IS NOT NULL
+$$;

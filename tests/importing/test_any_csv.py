@@ -1,0 +1,147 @@
+import csv
+import io
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from pywi.importing import formats
+from pywi.importing.source import BadFile, Options, Source
+from pywi.importing.times import Times
+from tests.support.imports import csv_text
+
+ROWS = [
+    ["ID", "Title", "Status", "Assignee", "Due date", "Tags", "Cost", "Zip", "Description"],
+    ["1", "Café; open", "Doing", "Ann", "2024-03-04", "a, b", "1.5", "01234", 'Two\n"lines"'],
+    ["2", "Roof", "Done", "", "", "", "2", "99999", ""],
+]
+PLAIN = csv_text(ROWS)
+
+
+def test_known_columns_become_fields_and_the_others_custom_fields(load):
+    load(PLAIN)
+
+    first, second = load.item(1), load.item(2)
+    assert (first["title"], first["status"], first["state"]) == ("Café; open", "Doing", "opened")
+    assert (first["labels"], first["due_date"]) == (["a", "b"], "2024-03-04")
+    assert first["custom"] == {"Cost": 1.5, "Zip": "01234"}
+    assert (load.username(first["assignees"][0]), second["state"]) == ("Ann", "closed")
+
+
+def records(tmp_path, text):
+    (tmp_path / "file").write_bytes(text.encode())
+    read = formats.read(Source(tmp_path / "file", Options())).records
+    return json.dumps([record | {"at": None} for record in read]).lower()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + PLAIN,
+        PLAIN.replace("\n", "\r\n"),
+        csv_text(ROWS, delimiter=";"),
+        csv_text(ROWS, delimiter="\t"),
+        csv_text(ROWS, quoting=csv.QUOTE_ALL),
+        csv_text([[header.upper() for header in ROWS[0]], *ROWS[1:]]),
+        csv_text([[], ROWS[0], [""] * 9, ROWS[1], [], ROWS[2], []]),
+        csv_text([["Title of the report"], ["Name", "Ann"], [], *ROWS]),
+        "sep=;\n" + csv_text(ROWS, delimiter=";"),
+        csv_text([*ROWS[:2], ROWS[0], ROWS[2]]),
+    ],
+    ids=[
+        "bom",
+        "crlf",
+        "semicolons",
+        "tabs",
+        "quotes",
+        "upper",
+        "blank-rows",
+        "title-rows",
+        "sep",
+        "joined",
+    ],
+)
+def test_the_same_table_saved_another_way_reads_the_same(tmp_path, text):
+    assert records(tmp_path, text) == records(tmp_path, PLAIN)
+
+
+def test_a_title_column_is_enough_and_equal_titles_stay_apart_on_a_rerun(load, wi):
+    load("title\nBuy milk\nCall Bo\nBuy milk\n")
+    report = load("title\nNew first\nBuy milk\nCall Bo\nBuy milk\n")
+
+    assert (report["created"], report["unchanged"]) == (1, 3)
+    titles = wi.column("SELECT title FROM wi.work_items ORDER BY iid")
+    assert titles == ["Buy milk", "Call Bo", "Buy milk", "New first"]
+
+
+def test_an_ambiguous_date_names_the_option_and_any_other_date_can_settle_it(load):
+    text = "Title,Due\nOne,03/04/2024\n"
+    line = load.refusal(text)
+    assert all(part in line for part in ("line 2", '"Due"', "03/04/2024", "--date-order"))
+
+    load(text, "--date-order", "mdy", into="us")
+    load(text + "Two,25/04/2024\n", into="eu")
+    assert [load.item(f"{path}#1")["due_date"] for path in ("us", "eu")] == [
+        "2024-03-04",
+        "2024-04-03",
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2024-03-05 14:30",
+        "2024/3/5 2:30 pm",
+        "5-Mar-24 14:30:00",
+        "Tuesday, March 5th, 2024 at 2:30 p.m.",
+        "5 de marzo de 2024 14:30",
+        "2024년 3월 5일 오후 2:30",
+        "05/Mar/24 3:30\u202fPM +0100",
+    ],
+)
+def test_a_time_is_read_however_it_is_spelled(text):
+    assert datetime.fromisoformat(Times(Options()).moment(text)) == datetime(
+        2024, 3, 5, 14, 30, tzinfo=UTC
+    )
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_another_encoding_is_refused_until_it_is_named(load, encoding):
+    assert "--encoding" in load.refusal(PLAIN.encode(encoding))
+    load(PLAIN.encode(encoding), "--encoding", encoding)
+    assert load.item(1)["title"] == "Café; open"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Aufgabe,Wer\nDach,Ann\n", "no title column.*--map"),
+        ('Title,Notes\nOne,"never closed\nTwo,x\n', "line 2: a quote"),
+        ("Title,Notes\nOne,a,b\n", "line 2 has 3 cells"),
+        ("Title,Weight\nOne,1\nTwo,heavy\n", 'line 3, column "Weight": "heavy"'),
+        ("Title,Due\nOne,30/02/2024\n", 'line 2, column "Due": "30/02/2024" is not a date'),
+        ("Title,Notes\n,orphan\n", "line 2.*title is empty"),
+        ("Title,Private\nOne,maybe\n", "not yes or no"),
+        ("", "empty"),
+    ],
+)
+def test_a_bad_table_is_refused_naming_the_line_and_column(tmp_path, text, cause):
+    with pytest.raises(BadFile, match=cause):
+        records(tmp_path, text)
+
+
+def test_a_value_too_long_for_a_custom_field_goes_into_the_description(load):
+    load(csv_text([["Title", "Description", "Steps"], ["One", "Text", "x" * 2000]]))
+    assert load.item(1)["description"] == "Text\n\nSteps:\n\n" + "x" * 2000
+
+
+def test_what_list_writes_as_csv_imports_as_the_same_list(load, cli):
+    load(csv_text([*ROWS, ["3", "'=1+1", "", "", "", "", "", "", ""]]))
+    listed = cli("list", "acme", "--csv", "--sort", "title_asc").stdout
+    load(listed, "--match-users", into="copy/app")
+
+    copied = cli("list", "copy", "--csv", "--sort", "title_asc").stdout
+    assert list(csv.reader(io.StringIO(copied.replace("copy/", "acme/")))) == list(
+        csv.reader(io.StringIO(listed))
+    )
+    assert load.item("copy/app#3")["title"] == "=1+1"
