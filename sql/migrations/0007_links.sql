@@ -35,4 +35,5 @@ CREATE TYPE wi.link_row AS (
     linked_by_id bigint
 );
 
-COMMENT ON TYPE wi.link_row IS 'The item at the other end of a link, and how this end stands to it.';
+COMMENT ON TYPE wi.link_row IS
+    'The item at the other end of a link, and how this end stands to it.';

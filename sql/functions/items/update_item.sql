@@ -38,7 +38,8 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF wi._integer('lock_version', lock_version) <> item.lock_version THEN
         PERFORM wi._fail('stale_version',
-            format('item %s is at lock_version %s, not %s', item.id, item.lock_version, lock_version),
+            format('item %s is at lock_version %s, not %s',
+                item.id, item.lock_version, lock_version),
             'Read the item again, and apply your change to that.');
     END IF;
 END

@@ -61,7 +61,8 @@ BEGIN
             'linked_items', coalesce(jsonb_agg(
                 to_jsonb(l) - '{linked_at, linked_by_id, ordinality}'::text[]
                 ORDER BY l.ordinality), '[]'),
-            'blocked', coalesce(bool_or(l.link_type = 'is_blocked_by' AND l.state = 'opened'), false))
+            'blocked',
+            coalesce(bool_or(l.link_type = 'is_blocked_by' AND l.state = 'opened'), false))
         FROM unnest(v_links) WITH ORDINALITY l);
 END
 $$;

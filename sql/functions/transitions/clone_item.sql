@@ -29,7 +29,8 @@ BEGIN
     END IF;
     RETURN CASE wi._may_cross((v_parent.namespace).root_id, (v_parent.item).type, type)
         WHEN true THEN item.parent_id
-        WHEN false THEN CASE WHEN (v_parent.item).namespace_id = namespace_id THEN item.parent_id END
+        WHEN false THEN
+            CASE WHEN (v_parent.item).namespace_id = namespace_id THEN item.parent_id END
     END;
 END
 $$;

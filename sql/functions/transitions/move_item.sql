@@ -29,7 +29,9 @@ END
 $$;
 
 CREATE FUNCTION wi._ids_of(accesses wi._item_access[]) RETURNS bigint[]
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT ARRAY(SELECT (a.item).id FROM unnest(accesses) a) $$;
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT ARRAY(SELECT (a.item).id FROM unnest(accesses) a)
+$$;
 
 -- The rows as they will be in the target, not yet numbered. `custom` is for the first item, and for
 -- those of the others that have its fields.
@@ -52,7 +54,9 @@ BEGIN
         v_item.namespace_id := target.id;
         v_item.iid := NULL;
         IF custom IS NOT NULL THEN
-            PERFORM wi._write_custom(actor, (v_item, target, v_access.role, false)::wi._item_access, (
+            v_access.item := v_item;
+            v_access.namespace := target;
+            PERFORM wi._write_custom(actor, v_access, (
                 SELECT jsonb_object_agg(c.key, c.value) FROM jsonb_each(custom) c
                 WHERE cardinality(v_items) = 0 OR wi._field_applies(
                     (wi._find_custom_field(target.root_id, c.key)).types, v_type)));
@@ -94,7 +98,8 @@ BEGIN
             SELECT i.place, was.key COLLATE "C" AS field, i.new_values ? was.key AS kept,
                 jsonb_build_object('id', i.id, 'field', was.key,
                     'from', was.value, 'to', i.new_values -> was.key) AS change
-            FROM unnest(ids, before, after) WITH ORDINALITY AS i (id, old_values, new_values, place),
+            FROM unnest(ids, before, after)
+                    WITH ORDINALITY AS i (id, old_values, new_values, place),
                 jsonb_each(i.old_values) was
             WHERE was.value IS DISTINCT FROM i.new_values -> was.key
         ) c);
@@ -106,7 +111,8 @@ CREATE FUNCTION wi.move_item(
 ) RETURNS jsonb
 LANGUAGE plpgsql AS $$
 DECLARE
-    v_target wi.namespaces := wi._authorize_namespace(actor, namespace_id, 'reporter', 'move items');
+    v_target wi.namespaces :=
+        wi._authorize_namespace(actor, namespace_id, 'reporter', 'move items');
     v_moving wi._item_access[] := wi._moving_along(actor, id, v_target);
     v_ids bigint[];
     v_before jsonb[];
@@ -141,7 +147,7 @@ END
 $$;
 
 COMMENT ON FUNCTION wi.move_item IS
-    'Moves an item and its tasks to another namespace. Ids, links and history stay; numbers change, '
-    'and the old references keep resolving. Returns {reference, moved, created_labels, remapped, '
-    'dropped}. fields may hold custom, for fields that the target requires, and lock_version. '
-    'Needs reporter in both namespaces.';
+    'Moves an item and its tasks to another namespace. Ids, links and history stay; numbers '
+    'change, and the old references keep resolving. Returns {reference, moved, created_labels, '
+    'remapped, dropped}. fields may hold custom, for fields that the target requires, and '
+    'lock_version. Needs reporter in both namespaces.';

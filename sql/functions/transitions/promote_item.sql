@@ -44,14 +44,15 @@ DECLARE
     v_epic_id bigint;
 BEGIN
     IF (v_issue.item).type <> 'issue' THEN
-        PERFORM wi._fail('type_rule', format('only an issue can be promoted, and item %s is of the type %s',
+        PERFORM wi._fail('type_rule', format(
+            'only an issue can be promoted, and item %s is of the type %s',
             id, wi._quote((v_issue.item).type)));
     ELSIF wi._enclosing_group_id(v_issue.namespace) IS NULL THEN
         PERFORM wi._fail('type_rule', format('an epic lives in a group, and %s is in none',
             wi._quote((v_issue.namespace).path)));
     END IF;
-    v_group := wi._authorize_namespace(
-        actor, wi._enclosing_group_id(v_issue.namespace), 'reporter', 'create an epic in the group');
+    v_group := wi._authorize_namespace(actor, wi._enclosing_group_id(v_issue.namespace),
+        'reporter', 'create an epic in the group');
     IF EXISTS (
         SELECT FROM wi.work_item_transitions t
         WHERE t.work_item_id = id AND t.promoted_to_epic_id IS NOT NULL)
@@ -64,7 +65,8 @@ BEGIN
     IF wi._items_visibility(v_group) > wi._items_visibility(v_issue.namespace) THEN
         fields := '{"confidential": true}' || fields;
     END IF;
-    v_epic_id := wi._create_copy(actor, v_issue, v_group, wi._type(v_group.root_id, 'epic'), fields);
+    v_epic_id :=
+        wi._create_copy(actor, v_issue, v_group, wi._type(v_group.root_id, 'epic'), fields);
     PERFORM wi._supersede(actor, v_issue, 'promoted_to_epic_id', v_epic_id);
     RETURN v_epic_id;
 END

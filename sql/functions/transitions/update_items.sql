@@ -47,7 +47,8 @@ DECLARE
     v_request jsonb;
 BEGIN
     FOREACH v_request IN ARRAY wi._array('items', wi._required('items', items), 10000) LOOP
-        v_ids := v_ids || wi._required('id', wi._id('id', wi._object('each item', v_request) -> 'id'));
+        v_ids := v_ids
+            || wi._required('id', wi._id('id', wi._object('each item', v_request) -> 'id'));
         v_fields := v_fields || (v_request - 'id');
     END LOOP;
     RETURN QUERY SELECT * FROM wi._update_many(actor, v_ids, v_fields);
