@@ -126,4 +126,5 @@ def test_the_command_draws_a_tree(wi, org, tree, cli):
     rows = json.loads(cli("tree", "acme/platform#1", "--as=guest", "--depth=1", "--json").output)
     assert [row["id"] for row in rows] == list(tree[:2])
     missing = cli("tree", "acme#7")
-    assert missing.exit_code == 1 and "not found" in missing.output
+    assert missing.exit_code == 1
+    assert "not found" in missing.output
