@@ -6,7 +6,10 @@ BEGIN
         WITH RECURSIVE climb AS (
             SELECT i.id, i.parent_id FROM wi.work_items i WHERE i.id = ANY (ids)
             UNION
-            SELECT i.id, i.parent_id FROM climb JOIN wi.work_items i ON i.id = climb.parent_id
+            -- As a join, this can be planned to hash the whole table at each level.
+            SELECT climb.parent_id,
+                (SELECT i.parent_id FROM wi.work_items i WHERE i.id = climb.parent_id)
+            FROM climb WHERE climb.parent_id IS NOT NULL
         )
         SELECT climb.id FROM climb WHERE climb.parent_id IS NULL ORDER BY climb.id);
 END
