@@ -99,7 +99,9 @@ def test_a_restore_refuses_old_cursors_and_keeps_every_entry_in_order(primary, m
     top = wi.create_namespace(SYSTEM, "dumped")
     [item] = fill(wi, top, 1)
     # Leaves the stored transaction ids well ahead of the new cluster's.
-    wi.sql("DO $$ BEGIN FOR n IN 1..5000 LOOP PERFORM pg_current_xact_id(); COMMIT; END LOOP; END $$")
+    wi.sql(
+        "DO $$ BEGIN FOR n IN 1..5000 LOOP PERFORM pg_current_xact_id(); COMMIT; END LOOP; END $$"
+    )
     wi.update_item(SYSTEM, item, {"weight": 1})
     before = wi.changes(SYSTEM, top)
     dump = primary.folder / "dump"

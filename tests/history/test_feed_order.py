@@ -120,6 +120,17 @@ def test_interleaved_transactions_arrive_once_each_and_in_order(wi, org, connect
         assert by_item == sorted(edit for edit in committed if edit[0] in scope)
 
 
+def test_a_large_late_transaction_pages_like_any_other(wi, org, connect):
+    feed = Follower(wi, org.guest, org.acme, page_size=220)
+    slow = connect("read committed")
+    late = fill(slow, org.api, 250)
+    early = fill(wi, org.web, 1)
+    assert [row.item_id for row in feed.poll()] == early
+    slow.commit()
+    later = fill(wi, org.web, 1)
+    assert [[row.item_id for row in feed.page()] for _ in "ab"] == [late[:220], late[220:] + later]
+
+
 def test_an_empty_install_has_a_cursor(wi):
     feed = Follower(wi, -1, None)
     assert feed.poll() == []

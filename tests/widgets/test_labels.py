@@ -15,7 +15,9 @@ def test_a_namespace_lists_its_own_labels_and_the_nearest_from_above(wi, org):
     wi.create_label(org.reporter, org.api, "BUG")
     wi.create_label(org.reporter, org.api, "zebra")
     wi.create_label(org.reporter, org.web, "css")
-    assert [(r.title, r.color, r.defined_in) for r in pages(wi.list_labels, org.guest, org.api)] == [
+    assert [
+        (r.title, r.color, r.defined_in) for r in pages(wi.list_labels, org.guest, org.api)
+    ] == [
         ("BUG", None, org.api),
         ("docs", "#f00", org.acme),
         ("v1.2", "#f00", org.acme),
@@ -39,7 +41,9 @@ def test_a_rename_rewrites_the_items_that_use_that_definition(wi, org):
     assert (labels(wi, item), labels(wi, shadowed)) == (["c", "Defect"], ["bug", "c"])
     assert wi.get_item(org.guest, item)["updated_at"] == before["updated_at"]
     assert wi.item_history(org.guest, item)[-1].actor_id == org.reporter
-    assert wi.update_item(org.owner, item, {"labels": ["defect", "c"]}) == before["lock_version"] + 1
+    assert (
+        wi.update_item(org.owner, item, {"labels": ["defect", "c"]}) == before["lock_version"] + 1
+    )
     wi.delete_label(org.reporter, label)
     assert (labels(wi, item), labels(wi, shadowed)) == (["c"], ["bug", "c"])
 

@@ -13,7 +13,7 @@ def test_time_spent_is_the_sum_of_the_logs(wi, org, item):
 
     with pytest.raises(errors.Forbidden):
         wi.delete_time_log(org.reporter, early)
-    with pytest.raises(errors.NotFound, match="^time log"):
+    with pytest.raises(errors.NotFound, match=r"^time log"):
         wi.delete_time_log(org.stranger, early)
     wi.delete_time_log(org.developer, early)
     assert wi.item_history(org.guest, item)[-1].data["time_spent"] == {"from": 4800, "to": 3000}

@@ -29,7 +29,9 @@ def test_a_rename_and_a_deletion_reach_only_the_items_that_use_it(wi, org, box):
     ids = {k: wi.call(f"create_{k}", org.owner, org.acme, "Q1") for k in ("milestone", "iteration")}
     [other] = ids.keys() - {box.kind}
     box.create(org.owner, org.web, "q1")
-    [item], [shadowed] = (fill(wi, n, 1, milestone="Q1", iteration="Q1") for n in (org.api, org.web))
+    [item], [shadowed] = (
+        fill(wi, n, 1, milestone="Q1", iteration="Q1") for n in (org.api, org.web)
+    )
 
     def titles():
         seen = wi.get_item(org.guest, item)

@@ -38,7 +38,7 @@ BEGIN
         EXIT WHEN cardinality(v_events) < v_batch;
         range.low_place := v_event.place;
         range.low_id := v_event.id;
-        v_batch := least(v_batch * 2, 1000);
+        v_batch := least(v_batch * 2, wi._event_batch());
     END LOOP;
     RETURN v_entries;
 END
@@ -121,7 +121,7 @@ DECLARE
     v_at wi._feed_position := wi._feed_start(v_view);
     v_lapse record;
     v_ahead boolean;
-    v_entries wi.change[] := '{}'::wi.change[];
+    v_entries wi.change[];
 BEGIN
     PERFORM wi._check_page_size(page_size);
     IF after IS NOT NULL THEN
@@ -135,14 +135,20 @@ BEGIN
         v_lapse := wi._feed_lapse(v_reader, v_at);
         v_at := v_lapse.at;
         IF v_lapse.reason IS NOT NULL THEN
-            v_entries := ARRAY[(NULL, 'resync', NULL, statement_timestamp(),
+            RETURN NEXT (NULL, 'resync', NULL, statement_timestamp(),
                 jsonb_build_object('reason', v_lapse.reason),
-                wi._write_feed_cursor(namespace_id, v_at))::wi.change];
+                wi._write_feed_cursor(namespace_id, v_at))::wi.change;
+            page_size := page_size - 1;
         END IF;
     END IF;
-    v_entries := v_entries
-        || wi._next_entries(v_reader, v_view, v_at, page_size - cardinality(v_entries));
-    RETURN QUERY SELECT * FROM unnest(v_entries);
+
+    WHILE page_size > 0 LOOP
+        v_entries := wi._next_entries(v_reader, v_view, v_at, least(page_size, wi._event_batch()));
+        RETURN QUERY SELECT * FROM unnest(v_entries);
+        EXIT WHEN cardinality(v_entries) < wi._event_batch();
+        page_size := page_size - cardinality(v_entries);
+        v_at := wi._read_feed_cursor(namespace_id, (v_entries[cardinality(v_entries)]).cursor);
+    END LOOP;
 END
 $$;
 

@@ -5,7 +5,8 @@ CREATE TYPE wi._feed_reader AS (
     top wi.namespaces,
     low_key text COLLATE "C",
     high_key text COLLATE "C",
-    member_of bigint[]
+    member_of bigint[],
+    owns_any boolean
 );
 
 CREATE FUNCTION wi._open_feed(actor bigint, namespace_id bigint) RETURNS wi._feed_reader
@@ -21,8 +22,10 @@ BEGIN
     END IF;
     v_reader.low_key := coalesce((v_reader.top).traversal_key, '');
     v_reader.high_key := coalesce(wi._subtree_end((v_reader.top).traversal_key), '~');
-    v_reader.member_of := ARRAY(
-        SELECT m.namespace_id FROM wi.members m WHERE m.user_id = actor AND m.expires_at > v_now);
+    SELECT coalesce(array_agg(m.namespace_id), '{}'),
+        v_reader.audience = 'private' OR bool_or(m.role = 'owner')
+    INTO v_reader.member_of, v_reader.owns_any
+    FROM wi.members m WHERE m.user_id = actor AND m.expires_at > v_now;
     RETURN v_reader;
 END
 $$;

@@ -4,6 +4,17 @@ CREATE TYPE wi._feed_range AS (
     epoch bigint, low_place bigint, low_id bigint, high_place bigint, high_id bigint
 );
 
+-- Inlined into its callers, which order by namespace_id first. An equality would drop that column
+-- from the order, and let a plan walk the primary key and filter when ANALYZE has seen one tenant.
+CREATE FUNCTION wi._namespace_events(namespace_id bigint, range wi._feed_range)
+RETURNS SETOF wi.work_item_events
+LANGUAGE sql STABLE AS $$
+    SELECT e.* FROM wi.work_item_events e
+    WHERE e.namespace_id = ANY (ARRAY[_namespace_events.namespace_id]) AND e.epoch = range.epoch
+        AND (e.place, e.id) > (range.low_place, range.low_id)
+        AND (e.place, e.id) <= (range.high_place, range.high_id)
+$$;
+
 -- Walks the whole log for `budget` rows. NULL if that did not settle the answer.
 CREATE FUNCTION wi._probe_events(
     reader wi._feed_reader, range wi._feed_range, wanted integer, budget integer
@@ -53,7 +64,10 @@ BEGIN
     INTO namespace_ids, v_places, v_ids
     FROM (
         SELECT n.id AS namespace_id, e.place, e.id
-        FROM unnest(namespace_ids) n (id), LATERAL wi._namespace_events(n.id, range, 1) e
+        FROM unnest(namespace_ids) n (id), LATERAL (
+            SELECT e.place, e.id FROM wi._namespace_events(n.id, range) e
+            ORDER BY e.namespace_id, e.place, e.id LIMIT 1
+        ) e
         ORDER BY e.place, e.id
         LIMIT wanted
     ) best;
@@ -64,7 +78,10 @@ BEGIN
 
     RETURN ARRAY(
         SELECT e::wi.work_item_events
-        FROM unnest(namespace_ids) n (id), LATERAL wi._namespace_events(n.id, range, wanted) e
+        FROM unnest(namespace_ids) n (id), LATERAL (
+            SELECT e.* FROM wi._namespace_events(n.id, range) e
+            ORDER BY e.namespace_id, e.place, e.id LIMIT wanted
+        ) e
         ORDER BY e.place, e.id
         LIMIT wanted);
 END
@@ -94,22 +111,33 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION wi._scan_resyncs(root_id bigint, range wi._feed_range, wanted integer)
+-- Other users' memberships are most of the resyncs, and concern only owners.
+CREATE FUNCTION wi._scan_resyncs(reader wi._feed_reader, range wi._feed_range, wanted integer)
 RETURNS wi.work_item_events[]
 LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_top wi.namespaces := reader.top;
 BEGIN
-    IF root_id IS NULL THEN
+    IF v_top.id IS NULL THEN
         RETURN ARRAY(
             SELECT e FROM wi.work_item_events e
             WHERE e.work_item_id IS NULL AND e.other_namespace_id IS NULL AND e.epoch = range.epoch
                 AND (e.place, e.id) > (range.low_place, range.low_id)
                 AND (e.place, e.id) <= (range.high_place, range.high_id)
+                AND (e.user_id IS NULL OR e.user_id = reader.actor OR reader.owns_any)
             ORDER BY e.place, e.id
             LIMIT wanted);
     END IF;
     RETURN ARRAY(
         SELECT e::wi.work_item_events
-        FROM unnest(ARRAY[0, -root_id]) n (id), LATERAL wi._namespace_events(n.id, range, wanted) e
+        FROM unnest(ARRAY[0, -v_top.root_id]) n (id), LATERAL (
+            SELECT e.* FROM wi._namespace_events(n.id, range) e
+            WHERE (e.user_id IS NULL OR e.user_id = reader.actor OR reader.owns_any)
+                AND (e.namespace_id = 0 OR e.data -> 'above' @> to_jsonb(v_top.id)
+                    OR (e.data ->> 'namespace_id')::bigint = ANY (v_top.traversal_ids))
+            ORDER BY e.namespace_id, e.place, e.id
+            LIMIT wanted
+        ) e
         ORDER BY e.place, e.id
         LIMIT wanted);
 END
@@ -127,23 +155,10 @@ BEGIN
         range.high_place := (v_events[wanted]).place;
         range.high_id := (v_events[wanted]).id;
     END IF;
-    v_resyncs := wi._scan_resyncs((reader.top).root_id, range, wanted);
+    v_resyncs := wi._scan_resyncs(reader, range, wanted);
     IF cardinality(v_resyncs) = 0 THEN
         RETURN v_events;
     END IF;
     RETURN ARRAY(SELECT e FROM unnest(v_events || v_resyncs) e ORDER BY e.place, e.id LIMIT wanted);
 END
-$$;
-
--- Inlined into its callers. With the namespace in a range and in the order, rather than under an
--- equality, no plan can walk the primary key and filter, however few namespaces ANALYZE has seen.
-CREATE FUNCTION wi._namespace_events(namespace_id bigint, range wi._feed_range, wanted integer)
-RETURNS SETOF wi.work_item_events
-LANGUAGE sql STABLE AS $$
-    SELECT e.* FROM wi.work_item_events e
-    WHERE e.namespace_id = ANY (ARRAY[_namespace_events.namespace_id]) AND e.epoch = range.epoch
-        AND (e.place, e.id) > (range.low_place, range.low_id)
-        AND (e.place, e.id) <= (range.high_place, range.high_id)
-    ORDER BY e.namespace_id, e.place, e.id
-    LIMIT wanted
 $$;

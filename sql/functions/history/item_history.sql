@@ -9,6 +9,7 @@ DECLARE
     v_version integer := coalesce(v_parts[1]::integer, 0);
     v_id bigint := coalesce(v_parts[2]::bigint, 0);
     v_left integer := page_size;
+    v_batch integer := least(page_size, wi._event_batch());
     v_events wi.work_item_events[];
     v_shown wi.change[];
     v_entry wi.change;
@@ -21,7 +22,7 @@ BEGIN
             WHERE e.work_item_id = item_history.id AND e.version >= v_version
                 AND (e.version, e.id) > (v_version, v_id)
             ORDER BY e.version, e.id
-            LIMIT page_size);
+            LIMIT v_batch);
         v_shown := wi._shown_events(v_reader, v_events, false);
         FOR v_index IN 1..cardinality(v_events) LOOP
             v_version := (v_events[v_index]).version;
@@ -32,7 +33,7 @@ BEGIN
             v_left := v_left - 1;
             RETURN NEXT v_entry;
         END LOOP;
-        EXIT WHEN v_left = 0 OR cardinality(v_events) < page_size;
+        EXIT WHEN v_left = 0 OR cardinality(v_events) < v_batch;
     END LOOP;
 END
 $$;

@@ -21,7 +21,7 @@ BEGIN
 END
 $$;
 
--- The description is not copied: wi._first_description finds it when the event is read.
+-- The description is not copied: wi._first_descriptions finds it when the event is read.
 CREATE FUNCTION wi._record_created(items wi.work_items[]) RETURNS void
 LANGUAGE plpgsql SET timezone = 'UTC' AS $$
 DECLARE

@@ -1,3 +1,7 @@
+-- The most events that are held in memory at once. Each can carry two descriptions of 1 MiB.
+CREATE FUNCTION wi._event_batch() RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT 100 $$;
+
 -- The keys of an event's data that hold the id of another item.
 CREATE FUNCTION wi._item_id_fields() RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
@@ -71,17 +75,20 @@ BEGIN
 END
 $$;
 
--- {"description": ...} as the item was created: what its first edit replaced, or else the text now.
-CREATE FUNCTION wi._first_description(item_id bigint) RETURNS jsonb
+-- {"item id": description} as the items were created: what the first edit replaced, or else the
+-- text now.
+CREATE FUNCTION wi._first_descriptions(item_ids bigint[]) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    RETURN jsonb_strip_nulls(jsonb_build_object('description', coalesce(
-        (SELECT e.data -> 'description' -> 'from' FROM wi.work_item_events e
-        WHERE e.work_item_id = item_id AND e.action = 'updated' AND e.data ? 'description'
-        ORDER BY e.version LIMIT 1),
-        (SELECT to_jsonb(d.description) FROM wi.work_item_descriptions d
-        WHERE d.work_item_id = item_id AND d.root_namespace_id =
-            (SELECT i.root_namespace_id FROM wi.work_items i WHERE i.id = item_id)))));
+    RETURN (
+        SELECT jsonb_strip_nulls(jsonb_object_agg(item.id, coalesce(
+            (SELECT e.data -> 'description' -> 'from' FROM wi.work_item_events e
+            WHERE e.work_item_id = item.id AND e.version > 1 AND e.data ? 'description'
+            ORDER BY e.version LIMIT 1),
+            (SELECT to_jsonb(d.description) FROM wi.work_item_descriptions d
+            WHERE d.work_item_id = item.id AND d.root_namespace_id =
+                (SELECT i.root_namespace_id FROM wi.work_items i WHERE i.id = item.id)))))
+        FROM unnest(item_ids) item (id));
 END
 $$;
 
@@ -111,8 +118,6 @@ BEGIN
         RETURN CASE WHEN (event.user_id IS NULL OR event.user_id = reader.actor)
             THEN jsonb_strip_nulls(
                 jsonb_build_object('reason', event.data -> 'reason', 'user_id', event.user_id)) END;
-    ELSIF (reader.top).id <> ALL (v_above) AND v_subject <> ALL ((reader.top).traversal_ids) THEN
-        RETURN NULL;
     END IF;
 
     v_access := wi._namespace_access(reader.actor, reader.audience, v_subject);
@@ -141,6 +146,8 @@ DECLARE
     v_event wi.work_item_events;
     v_item_ids bigint[] := '{}'::bigint[];
     v_namespace_ids bigint[] := '{}'::bigint[];
+    v_created_ids bigint[] := '{}'::bigint[];
+    v_descriptions jsonb;
     v_roles jsonb;
     v_entry wi.change;
     v_entries wi.change[] := array_fill(NULL::wi.change, ARRAY[cardinality(events)]);
@@ -151,10 +158,16 @@ BEGIN
         v_item_ids := v_item_ids || v_event.work_item_id;
         v_namespace_ids := v_namespace_ids || v_event.namespace_id;
         v_namespace_ids := v_namespace_ids || v_event.other_namespace_id;
+        IF v_event.action = 'created' THEN
+            v_created_ids := v_created_ids || v_event.work_item_id;
+        END IF;
         IF v_event.data ?| wi._item_id_fields() THEN
             v_item_ids := v_item_ids || wi._ids_in_event(v_event.data, wi._item_id_fields());
         END IF;
     END LOOP;
+    IF v_created_ids <> '{}' THEN
+        v_descriptions := wi._first_descriptions(v_created_ids);
+    END IF;
     v_item_ids := wi._known_item_ids(reader, v_item_ids);
     v_roles := wi._feed_roles(reader, v_namespace_ids);
     v_namespace_ids := ARRAY(SELECT jsonb_object_keys(v_roles)::bigint);
@@ -182,8 +195,9 @@ BEGIN
         ELSIF NOT v_on_other_side THEN
             v_entry.action := 'appeared';
             v_entry.data := wi._present_fields(reader, v_event.work_item_id);
-        ELSIF v_event.action = 'created' THEN
-            v_entry.data := v_entry.data || wi._first_description(v_event.work_item_id);
+        ELSIF v_event.action = 'created' AND v_descriptions ? v_event.work_item_id::text THEN
+            v_entry.data := v_entry.data
+                || jsonb_build_object('description', v_descriptions -> v_event.work_item_id::text);
         END IF;
 
         IF reader.audience <> 'private' AND v_entry.action NOT IN ('removed', 'appeared') THEN

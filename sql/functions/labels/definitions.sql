@@ -90,15 +90,20 @@ CREATE FUNCTION wi._lock_items_using(definition wi._definitions) RETURNS bigint[
 LANGUAGE plpgsql AS $$
 DECLARE
     v_reach bigint[] := wi._definition_reach(definition);
-    v_ids bigint[] := ARRAY(
-        SELECT i.id FROM wi.work_items i
-        WHERE i.namespace_id = ANY (v_reach) AND CASE definition.kind
-            WHEN 'label' THEN definition.key = ANY (i.label_keys)
-            WHEN 'milestone' THEN wi._fold(i.milestone) = definition.key COLLATE "C"
-            ELSE wi._fold(i.iteration) = definition.key COLLATE "C"
-        END
-        ORDER BY i.id);
+    v_ids bigint[];
 BEGIN
+    IF definition.kind = 'label' THEN
+        v_ids := ARRAY(
+            SELECT i.id FROM wi.work_items i
+            WHERE i.namespace_id = ANY (v_reach) AND i.label_keys <> '{}'
+                AND i.label_keys @> ARRAY[definition.key]);
+    ELSE
+        v_ids := ARRAY(
+            SELECT i.id FROM wi.work_items i
+            WHERE i.namespace_id = ANY (v_reach) AND definition.key = wi._fold(
+                CASE definition.kind WHEN 'milestone' THEN i.milestone ELSE i.iteration END
+            ) COLLATE "C");
+    END IF;
     PERFORM wi._lock_items(v_ids);
     RETURN v_ids;
 END

@@ -23,11 +23,11 @@ $$;
 
 -- Every item that deleting the user writes to, or to something that hangs off it.
 CREATE FUNCTION wi._items_of_user(user_id bigint) RETURNS bigint[]
-LANGUAGE plpgsql STABLE SET enable_seqscan = on AS $$
+LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(
         SELECT i.id FROM wi.work_items i
-        WHERE i.author_id = user_id OR i.assignee_ids @> ARRAY[user_id]
+        WHERE i.author_id = user_id OR i.assignee_ids <> '{}' AND i.assignee_ids @> ARRAY[user_id]
         UNION SELECT v.work_item_id FROM wi.work_item_custom_values v
             WHERE v.kind = 'user' AND v.value = to_jsonb(user_id)
         UNION SELECT c.item_id FROM wi._contributions(user_id) c
