@@ -82,7 +82,9 @@ CREATE TABLE wi.work_item_test_reports (
     summary text
 );
 
-CREATE INDEX work_item_test_reports_item ON wi.work_item_test_reports (work_item_id, created_at, id);
+CREATE INDEX work_item_test_reports_item
+    ON wi.work_item_test_reports (work_item_id, created_at, id);
 CREATE INDEX work_item_test_reports_author ON wi.work_item_test_reports (author_id);
 
-COMMENT ON TABLE wi.work_item_test_reports IS 'Test results. An item''s latest verifies or fails it.';
+COMMENT ON TABLE wi.work_item_test_reports IS
+    'Test results. An item''s latest verifies or fails it.';

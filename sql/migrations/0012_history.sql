@@ -1,7 +1,7 @@
 -- One log serves as every item's history and as the feed. It has no foreign keys: it outlives what
 -- it describes. The trigger fills in the first five columns.
 CREATE TABLE wi.work_item_events (
-    -- Names the cluster and table that `xid` was drawn in. A restore or a shard move begins another.
+    -- The cluster and table that `xid` was drawn in. A restore or a shard move begins another.
     epoch bigint NOT NULL,
     -- The feed's order: `xid`, raised to the place of the item's previous event. Transaction ids
     -- alone can put two edits of one item the wrong way round.

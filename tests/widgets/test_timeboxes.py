@@ -92,3 +92,17 @@ def test_an_item_cannot_take_a_milestone_that_is_being_deleted(wi, org, item, ra
         "read committed",
     )
     assert isinstance(outcome, errors.NotFound)
+
+
+def test_a_nearer_milestone_decides_inherited_dates_as_it_comes_and_goes(wi, org, race):
+    wi.create_milestone(org.owner, org.acme, "Q1", {"due_date": "2027-03-31"})
+    epic = wi.create_item(org.owner, org.acme, "epic", "Epic")
+    fill(wi, org.api, 1, milestone="Q1", parent_id=epic)
+
+    def shadow(session):
+        return session.create_milestone(org.owner, org.api, "Q1", {"due_date": "2027-02-28"})
+
+    assert isinstance(race(shadow, shadow), errors.AlreadyExists)
+    [nearer] = wi.list_milestones(org.guest, org.api)
+    wi.update_milestone(org.owner, nearer.id, {"title": "February"})
+    assert wi.get_item(org.guest, epic)["due_date"] == "2027-02-28"

@@ -1,7 +1,9 @@
 -- Cursors for the small lists, which go by a time and an id, or by a unique key.
 
 CREATE FUNCTION wi._time_cursor(ordering text, at timestamptz, id bigint) RETURNS text
-LANGUAGE sql STABLE AS $$ SELECT wi._cursor(ordering, wi._event_stamp(at)::text || '.' || id::text) $$;
+LANGUAGE sql STABLE AS $$
+    SELECT wi._cursor(ordering, wi._event_stamp(at)::text || '.' || id::text)
+$$;
 
 -- Without a cursor, `at` is `start`.
 CREATE FUNCTION wi._after_time(
@@ -9,7 +11,8 @@ CREATE FUNCTION wi._after_time(
 )
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_parts text[] := wi._cursor_parts(ordering, after, '^([0-9]{1,18}|-[0-9]{1,17})\.[0-9]{1,18}$');
+    v_parts text[] :=
+        wi._cursor_parts(ordering, after, '^([0-9]{1,18}|-[0-9]{1,17})\.[0-9]{1,18}$');
 BEGIN
     -- Whole seconds apart from the rest, since a double cannot hold every microsecond.
     at := coalesce(to_timestamp(v_parts[1]::bigint / 1000000)

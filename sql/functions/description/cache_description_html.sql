@@ -23,6 +23,6 @@ END
 $$;
 
 COMMENT ON FUNCTION wi.cache_description_html IS
-    'Stores the HTML that the application rendered from `description`, until the next edit. Returns '
-    'false and stores nothing if the item''s text is no longer that, or a higher '
+    'Stores the HTML that the application rendered from `description`, until the next edit. '
+    'Returns false and stores nothing if the item''s text is no longer that, or a higher '
     'cached_markdown_version is stored. It is not an edit. For the system actor only.';

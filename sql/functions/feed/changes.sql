@@ -154,6 +154,6 @@ $$;
 
 COMMENT ON FUNCTION wi.changes IS
     'The committed changes to items in and below a namespace (NULL for all) that the actor may '
-    'see, each once, and each item''s in order. Pass the last row''s cursor as `after`, or keep the '
-    'old one if no row came; NULL starts at the oldest. "deleted" and "removed" are tombstones, '
-    'and "resync" says to list the items again.';
+    'see, each once, and each item''s in order. Pass the last row''s cursor as `after`, or keep '
+    'the old one if no row came; NULL starts at the oldest. "deleted" and "removed" are '
+    'tombstones, and "resync" says to list the items again.';

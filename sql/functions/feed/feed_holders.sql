@@ -23,5 +23,5 @@ $$;
 
 COMMENT ON FUNCTION wi.feed_holders IS
     'The open writing transactions, in any database, that a later one has overtaken; oldest first. '
-    'Nothing holds back the feed on a primary. A standby''s feed, and retention, stop at the oldest '
-    'of these. started_at is NULL if the install''s owner may not see that session.';
+    'Nothing holds back the feed on a primary. A standby''s feed, and retention, stop at the '
+    'oldest of these. started_at is NULL if the install''s owner may not see that session.';

@@ -38,7 +38,8 @@ BEGIN
     -- Retention passes no running transaction, so the consumer's new listing covers these.
     reason := 'retention';
     at.pending := ARRAY(
-        SELECT x FROM unnest(at.pending) x WHERE v_horizon.epoch = at.epoch AND x > v_horizon.place);
+        SELECT x FROM unnest(at.pending) x
+        WHERE v_horizon.epoch = at.epoch AND x > v_horizon.place);
     at.draining := ARRAY(SELECT x FROM unnest(at.draining) x WHERE x = ANY (at.pending));
     IF at.draining = '{}' THEN
         at.late_place := 0;

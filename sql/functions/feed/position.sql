@@ -154,7 +154,7 @@ BEGIN
                 WHERE h.epoch = at.epoch AND (h.place, h.id) >= (at.place, at.id))
     THEN
         PERFORM wi._fail('invalid_cursor',
-            'the cursor is from before a restore, a recovery or a shard move, or another install''s',
+            'the cursor is from before a restore, recovery or shard move, or another install''s',
             'Take a new cursor from feed_cursor, then list the items again.');
     END IF;
 END

@@ -24,8 +24,8 @@ LANGUAGE plpgsql AS $$
 DECLARE
     v_now timestamptz := statement_timestamp();
 BEGIN
-    INSERT INTO wi.work_item_events
-        (occurred_at, namespace_id, work_item_id, actor_id, action, data, insiders, internal, user_id)
+    INSERT INTO wi.work_item_events (occurred_at, namespace_id, work_item_id, actor_id, action,
+        data, insiders, internal, user_id)
     SELECT v_now, i.namespace_id, i.id, actor, _record_events.action, coalesce(given.data, '{}'),
         wi._insiders(i.confidential, i.author_id, i.assignee_ids),
         _record_events.internal, _record_events.user_id

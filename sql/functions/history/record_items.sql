@@ -103,7 +103,8 @@ LANGUAGE plpgsql AS $$
 DECLARE
     v_now timestamptz := statement_timestamp();
 BEGIN
-    INSERT INTO wi.work_item_events (occurred_at, namespace_id, work_item_id, action, data, insiders)
+    INSERT INTO wi.work_item_events
+        (occurred_at, namespace_id, work_item_id, action, data, insiders)
     SELECT v_now, i.namespace_id, i.id, 'deleted', '{}',
         wi._insiders(i.confidential, i.author_id, i.assignee_ids)
     FROM unnest(items) i;

@@ -32,6 +32,7 @@ DECLARE
 BEGIN
     v_label := wi._apply_label_fields(v_label,
         wi._object('fields', fields, '{color, description}') || jsonb_build_object('title', title));
+    PERFORM wi._audience(actor);
     PERFORM wi._lock_namespaces(ARRAY[namespace_id]);
     PERFORM wi._authorize_namespace(actor, namespace_id, 'reporter', 'manage labels');
 

@@ -32,7 +32,6 @@ DECLARE
     v_definition wi._definitions := wi._authorize_definition(actor, kind, id);
 BEGIN
     IF for_items THEN
-        PERFORM wi._require_read_committed(format('change a %s that items may use', kind));
         PERFORM wi._lock_subtree(v_definition.namespace_id);
     ELSE
         PERFORM wi._lock_namespaces(ARRAY[v_definition.namespace_id]);
@@ -81,7 +80,8 @@ DECLARE
     v_nearer bigint[] := wi._defining_below(definition, definition.key);
 BEGIN
     RETURN ARRAY(
-        SELECT n.id FROM wi.namespaces n WHERE n.id = ANY (v_ids) AND NOT n.traversal_ids && v_nearer);
+        SELECT n.id FROM wi.namespaces n
+        WHERE n.id = ANY (v_ids) AND NOT n.traversal_ids && v_nearer);
 END
 $$;
 
@@ -92,6 +92,7 @@ DECLARE
     v_reach bigint[] := wi._definition_reach(definition);
     v_ids bigint[];
 BEGIN
+    PERFORM wi._require_read_committed(format('rename or delete %ss', definition.kind));
     IF definition.kind = 'label' THEN
         v_ids := ARRAY(
             SELECT i.id FROM wi.work_items i

@@ -31,7 +31,8 @@ BEGIN
         FROM (
             SELECT wi._reference(n.path, i.iid) AS reference
             FROM wi.work_items i JOIN wi.namespaces n ON n.id = i.namespace_id
-            WHERE i.id = ANY (v_ids) AND v_scope = ANY (i.label_keys) AND v_key <> ALL (i.label_keys)
+            WHERE i.id = ANY (v_ids)
+                AND v_scope = ANY (i.label_keys) AND v_key <> ALL (i.label_keys)
             ORDER BY i.id LIMIT 10
         ) c;
     END IF;

@@ -17,8 +17,8 @@ DECLARE
     v_note wi.work_item_notes;
 BEGIN
     SELECT n.* INTO v_note FROM wi.work_item_notes n WHERE n.id = _note_on.id;
-    IF (v_note.work_item_id = (access.item).id AND (NOT v_note.internal OR wi._sees_internal(access)))
-        IS NOT TRUE
+    IF (v_note.work_item_id = (access.item).id
+        AND (NOT v_note.internal OR wi._sees_internal(access))) IS NOT TRUE
     THEN
         PERFORM wi._row_not_found('note', id);
     END IF;
@@ -76,7 +76,8 @@ BEGIN
     FOREACH v_request IN ARRAY requests LOOP
         PERFORM wi._object('each note', v_request,
             '{item_id, body, internal, reply_to_id, author_id, created_at}');
-        v_item_ids := v_item_ids || wi._required('item_id', wi._id('item_id', v_request -> 'item_id'));
+        v_item_ids := v_item_ids
+            || wi._required('item_id', wi._id('item_id', v_request -> 'item_id'));
     END LOOP;
     PERFORM wi._lock_items(ARRAY(SELECT DISTINCT unnest(v_item_ids)));
     v_accesses := wi._authorize_items(actor, v_item_ids, 'guest', 'comment');
@@ -111,15 +112,15 @@ END
 $$;
 
 COMMENT ON FUNCTION wi.create_note IS
-    'Comments on an item, and returns the note''s id. Fields: internal (needs reporter), reply_to_id '
-    '(any note of a thread), and for the system actor author_id and created_at. Any user who can '
-    'read the item may comment, and then follows it unless they have unsubscribed.';
+    'Comments on an item, and returns the note''s id. Fields: internal (needs reporter), '
+    'reply_to_id (any note of a thread), and for the system actor author_id and created_at. Any '
+    'user who can read the item may comment, and then follows it unless they have unsubscribed.';
 
 CREATE FUNCTION wi.create_notes(actor bigint, notes jsonb) RETURNS SETOF bigint
 LANGUAGE plpgsql AS $$
 BEGIN
-    RETURN QUERY
-    SELECT unnest(wi._create_notes(actor, wi._array('notes', wi._required('notes', notes), 100000)));
+    RETURN QUERY SELECT unnest(
+        wi._create_notes(actor, wi._array('notes', wi._required('notes', notes), 100000)));
 END
 $$;
 

@@ -43,8 +43,8 @@ END
 $$;
 
 COMMENT ON FUNCTION wi.update_note IS
-    'Replaces a note''s text, and returns its lock version. With lock_version, it is refused if the '
-    'note has changed since. For its author, and maintainers.';
+    'Replaces a note''s text, and returns its lock version. With lock_version, it is refused if '
+    'the note has changed since. For its author, and maintainers.';
 
 CREATE FUNCTION wi.delete_note(actor bigint, id bigint) RETURNS void
 LANGUAGE plpgsql AS $$

@@ -37,8 +37,8 @@ END
 $$;
 
 COMMENT ON FUNCTION wi.set_subscription IS
-    'Makes the actor follow an item, or not. NULL forgets the choice: the author and assignees then '
-    'follow it. For any user who can read it; the system actor gives user_id.';
+    'Makes the actor follow an item, or not. NULL forgets the choice: the author and assignees '
+    'then follow it. For any user who can read it; the system actor gives user_id.';
 
 CREATE FUNCTION wi.list_subscribers(actor bigint, item_id bigint, internal boolean DEFAULT false)
 RETURNS SETOF bigint
@@ -65,5 +65,5 @@ END
 $$;
 
 COMMENT ON FUNCTION wi.list_subscribers IS
-    'Whom to notify about an item: the ids of its followers who may read it now, or with `internal` '
-    'its internal notes. For the system actor only.';
+    'Whom to notify about an item: the ids of its followers who may read it now, or with '
+    '`internal` its internal notes. For the system actor only.';

@@ -37,9 +37,9 @@ END
 $$;
 
 COMMENT ON FUNCTION wi.set_reaction IS
-    'Adds or removes the actor''s emoji (a name such as "thumbsup", or the character) on an item or '
-    'on one of its notes, and returns whether that changed anything. For any user who can read it; '
-    'the system actor gives user_id.';
+    'Adds or removes the actor''s emoji (a name such as "thumbsup", or the character) on an item '
+    'or on one of its notes, and returns whether that changed anything. For any user who can read '
+    'it; the system actor gives user_id.';
 
 -- The reactions to a note, or without one to the item itself.
 CREATE FUNCTION wi._reactions(item_id bigint, note_id bigint) RETURNS SETOF wi.work_item_reactions

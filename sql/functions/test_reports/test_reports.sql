@@ -1,5 +1,7 @@
 CREATE FUNCTION wi._test_result(passed boolean) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT CASE WHEN passed THEN 'passed' ELSE 'failed' END $$;
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT CASE WHEN passed THEN 'passed' ELSE 'failed' END
+$$;
 
 CREATE FUNCTION wi._verification_status(item_id bigint) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
@@ -32,14 +34,16 @@ BEGIN
     PERFORM wi._write_widget(actor, item_id, 'test_reports', 'reporter', 'add test reports');
     v_before := wi._verification_status(item_id);
 
-    INSERT INTO wi.work_item_test_reports AS r (work_item_id, passed, author_id, created_at, summary)
+    INSERT INTO wi.work_item_test_reports AS r
+        (work_item_id, passed, author_id, created_at, summary)
     VALUES (item_id, result = 'passed',
         wi._acting_user(actor, 'author_id', wi._id('author_id', fields -> 'author_id'), false),
         wi._given_created_at(actor, fields), nullif(wi._text('summary', fields -> 'summary'), ''))
     RETURNING r.id INTO v_id;
     PERFORM wi._record_events(actor, ARRAY[item_id], 'test_report_added', ARRAY[
-        jsonb_build_object('test_report_id', v_id, 'result', result) || wi._change(
-            'verification_status', to_jsonb(v_before), to_jsonb(wi._verification_status(item_id)))]);
+        jsonb_build_object('test_report_id', v_id, 'result', result)
+            || wi._change('verification_status',
+                to_jsonb(v_before), to_jsonb(wi._verification_status(item_id)))]);
     RETURN v_id;
 END
 $$;

@@ -35,7 +35,15 @@ DECLARE
 BEGIN
     v_new := wi._apply_timebox_fields(v_new, jsonb_build_object('title', title, 'state', 'opened')
         || wi._object('fields', fields, '{description, state, start_date, due_date}'));
-    PERFORM wi._lock_namespaces(ARRAY[namespace_id]);
+    v_new.kind := kind;
+    v_new.namespace_id := namespace_id;
+    PERFORM wi._authorize_namespace(actor, namespace_id, 'reporter', format('manage %ss', kind));
+    -- The trigger would need the subtree then, and two callers that strengthen a lock deadlock.
+    IF wi._hides_other_dates(v_new) THEN
+        PERFORM wi._lock_subtree(namespace_id);
+    ELSE
+        PERFORM wi._lock_namespaces(ARRAY[namespace_id]);
+    END IF;
     PERFORM wi._authorize_namespace(actor, namespace_id, 'reporter', format('manage %ss', kind));
 
     INSERT INTO wi.timeboxes AS t

@@ -28,7 +28,8 @@ BEGIN
         wi._cursor(v_ordering, t.place)
     FROM (
         SELECT DISTINCT ON (t.key) t.*,
-            coalesce(to_jsonb(coalesce(t.due_date, t.start_date)) #>> '{}', 'none') || t.key AS place
+            coalesce(to_jsonb(coalesce(t.due_date, t.start_date)) #>> '{}', 'none')
+                || t.key AS place
         FROM wi.timeboxes t
         WHERE t.namespace_id = ANY (v_path) AND t.kind = _list_timeboxes.kind
         ORDER BY t.key, array_position(v_path, t.namespace_id) DESC

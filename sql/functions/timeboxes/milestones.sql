@@ -35,7 +35,7 @@ $$;
 
 COMMENT ON FUNCTION wi.update_milestone IS
     'Changes a milestone''s title, description, state, start_date or due_date. Needs reporter. '
-    'A new title is written to the items that use it, and like new dates needs READ COMMITTED.';
+    'A new title is written to the items that use it, and needs READ COMMITTED.';
 
 CREATE FUNCTION wi.delete_milestone(actor bigint, id bigint) RETURNS void
 LANGUAGE plpgsql AS $$

@@ -4,7 +4,8 @@ LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM wi._record_events(actor, ARRAY[item.id],
         CASE WHEN todo.done THEN 'todo_done' ELSE 'todo_added' END,
-        ARRAY[jsonb_build_object('todo_id', todo.id, 'user_id', todo.user_id, 'reason', todo.reason)],
+        ARRAY[jsonb_build_object(
+            'todo_id', todo.id, 'user_id', todo.user_id, 'reason', todo.reason)],
         user_id => todo.user_id);
     PERFORM wi._track_item(actor, 'users_updating_work_item_todo', item);
 END
@@ -37,9 +38,9 @@ END
 $$;
 
 COMMENT ON FUNCTION wi.add_todo IS
-    'Puts an item on the actor''s to-do list, and returns the to-do''s id. Fields: reason ("marked" '
-    'by default), and for the system actor user_id. A user has one to-do for each item and reason; '
-    'adding a done one brings it back. For any user who can read the item.';
+    'Puts an item on the actor''s to-do list, and returns the to-do''s id. Fields: reason '
+    '("marked" by default), and for the system actor user_id. A user has one to-do for each item '
+    'and reason; adding a done one brings it back. For any user who can read the item.';
 
 CREATE FUNCTION wi.complete_todos(actor bigint, item_id bigint, fields jsonb DEFAULT '{}')
 RETURNS integer
@@ -68,8 +69,8 @@ END
 $$;
 
 COMMENT ON FUNCTION wi.complete_todos IS
-    'Marks the actor''s pending to-dos on an item as done, and returns how many there were. Fields: '
-    'reason (only that one), and for the system actor user_id.';
+    'Marks the actor''s pending to-dos on an item as done, and returns how many there were. '
+    'Fields: reason (only that one), and for the system actor user_id.';
 
 CREATE FUNCTION wi._todos_json(actor bigint, item_id bigint) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$

@@ -31,7 +31,8 @@ BEGIN
         UNION SELECT v.work_item_id FROM wi.work_item_custom_values v
             WHERE v.kind = 'user' AND v.value = to_jsonb(user_id)
         UNION SELECT c.item_id FROM wi._contributions(user_id) c
-        UNION SELECT t.work_item_id FROM wi.work_item_todos t WHERE t.user_id = _items_of_user.user_id
+        UNION SELECT t.work_item_id FROM wi.work_item_todos t
+            WHERE t.user_id = _items_of_user.user_id
         UNION SELECT s.work_item_id FROM wi.work_item_subscriptions s
             WHERE s.user_id = _items_of_user.user_id
         ORDER BY 1);
