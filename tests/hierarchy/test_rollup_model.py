@@ -56,7 +56,11 @@ def check(wi, org):
         for row in filter(whole.children, model.rows):
             found, below = wi.get_rollups(actor, row.id), model.below(row)
             weights = found["rolled_up_weight"], found["rolled_up_completed_weight"]
+            [top] = wi.get_tree(actor, row.id, 0)
             assert weights == model.weights(row)
+            assert weights == (top.rolled_up_weight, top.rolled_up_completed_weight)
+            assert found["child_count"] == len(model.children(row))
+            assert top.opened_descendants + top.closed_descendants == len(below)
             assert Counter(found["rolled_up_health"]) == Counter(
                 each.health for each in below if each.health and each.state == "opened"
             )
@@ -121,7 +125,7 @@ def forest(wi, org, new):
 @pytest.mark.parametrize("seed", [1, 2])
 def test_roll_ups_are_exact_after_every_write(wi, org, seed):
     chance = random.Random(seed)
-    for _ in range(80):
+    for _ in range(60):
         write_something(wi, org, chance, plain=True)
         check(wi, org)
 

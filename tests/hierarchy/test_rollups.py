@@ -201,6 +201,19 @@ def test_totals_leave_out_what_the_actor_may_not_see_but_dates_do_not(wi, org, n
     assert read(wi, org.guest, epic, *keys) == everything
 
 
+def test_a_hidden_branch_is_taken_out_at_any_depth_with_all_below_it(wi, org, new):
+    other = wi.create_namespace(org.system, "other")
+    top = new("epic")
+    middle = new("epic", top)
+    issue = new("issue", middle, weight=7, state="closed")
+    new("task", issue, other, weight=100)
+    new("issue", new("epic", middle, other), weight=1000)
+    new("task", new("issue", new("epic", top)), weight=2)
+    assert (weights(wi, top), weights(wi, top, org.owner)) == ((1102, 100), (9, 7))
+    counts = wi.get_item(org.owner, top)["rolled_up_counts"]
+    assert {type_: n["all"] for type_, n in counts.items()} == {"epic": 2, "issue": 2, "task": 1}
+
+
 def test_totals_follow_access_as_soon_as_a_namespace_moves(wi, org, new):
     epic, other = new("epic"), wi.create_namespace(org.system, "other")
     request = {"namespace_id": org.web, "type": "issue", "title": "x", "weight": 1}

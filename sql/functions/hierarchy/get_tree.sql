@@ -46,7 +46,7 @@ CREATE FUNCTION wi._visible_tree(actor bigint, access wi._item_access) RETURNS w
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_id bigint := (access.item).id;
-    v_roles jsonb := (wi._descendant_roles(actor, access)).roles;
+    v_doubtful jsonb := wi._doubtful_keys(actor, access);
     v_tree wi.tree_row[];
 BEGIN
     v_tree := ARRAY(
@@ -57,11 +57,9 @@ BEGIN
                 walk.place || below.position || (below.item).id
             FROM walk, LATERAL (
                 SELECT (SELECT i FROM wi.work_items i WHERE i.id = c.work_item_id) AS item,
-                    c.progress, c.position
+                    c.progress, c.position, c.tally_keys
                 FROM wi.work_item_children c WHERE c.parent_id = (walk.item).id OFFSET 0) below
-            WHERE wi._may_read((v_roles ->> (below.item).namespace_id::text)::wi.role,
-                (below.item).confidential,
-                wi._involved(actor, (below.item).author_id, (below.item).assignee_ids))
+            WHERE NOT wi._is_hidden(actor, v_doubtful, below.tally_keys, below.item)
         )
         SELECT (i.id, CASE WHEN walk.depth > 0 THEN i.parent_id END, walk.depth,
             wi._reference((SELECT n.path FROM wi.namespaces n WHERE n.id = i.namespace_id), i.iid),

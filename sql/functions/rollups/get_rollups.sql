@@ -1,32 +1,3 @@
--- The actor's role in each namespace that holds descendants of the item, by namespace id, and
--- whether those roles let it read them all.
-CREATE FUNCTION wi._descendant_roles(
-    actor bigint, access wi._item_access, OUT roles jsonb, OUT reads_all boolean
-)
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    v_audience wi.visibility := wi._audience(actor);
-    v_now timestamptz := statement_timestamp();
-    v_id bigint := (access.item).id;
-    -- A reporter here reads everything below, whatever else it is a member of.
-    v_home_id bigint := CASE WHEN access.role >= 'reporter' THEN (access.namespace).id END;
-    v_role wi.role := access.role;
-BEGIN
-    SELECT jsonb_object_agg(n.id, n.role),
-        bool_and(wi._may_read(n.role, starts_with(t.key, 'in_confidence:'), false))
-    INTO roles, reads_all
-    FROM wi.work_item_tallies t, LATERAL (
-        SELECT n.id, CASE WHEN v_home_id = ANY (n.traversal_ids) THEN v_role ELSE (
-            SELECT wi._effective_role(v_audience, max(m.role), n.visibility, n.items_members_only)
-            FROM wi.members m
-            WHERE m.user_id = actor AND m.namespace_id = ANY (n.traversal_ids)
-                AND m.expires_at > v_now
-        ) END AS role
-        FROM wi.namespaces n WHERE n.id = wi._tally_subject(t.key)::bigint LIMIT 1) n
-    WHERE t.work_item_id = v_id AND t.key >= 'in' AND t.key < 'io';
-END
-$$;
-
 CREATE FUNCTION wi._tallies_json(tallies wi.work_item_tallies[]) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -36,7 +7,8 @@ BEGIN
                 'all', s.opened + s.closed, 'opened', s.opened, 'closed', s.closed
             )) FILTER (WHERE s.opened + s.closed > 0), '{}'),
             'rolled_up_health', '{"on_track": 0, "needs_attention": 0, "at_risk": 0}'::jsonb
-                || coalesce(jsonb_object_agg(s.subject, s.health) FILTER (WHERE s.health > 0), '{}'))
+                || coalesce(
+                    jsonb_object_agg(s.subject, s.health) FILTER (WHERE s.health > 0), '{}'))
         FROM (
             SELECT wi._tally_subject(t.key) AS subject,
                 coalesce(sum(t.total) FILTER (WHERE starts_with(t.key, 'opened:')), 0) AS opened,
@@ -46,33 +18,25 @@ BEGIN
 END
 $$;
 
--- The totals over what the actor may read below an item that has children: the stored ones if that
--- is everything, and otherwise computed ones.
+-- The totals over what the actor may read below an item that has children.
 CREATE FUNCTION wi._totals_json(actor bigint, access wi._item_access, sums wi.work_item_rollups)
 RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_tree wi.tree_row[];
-    v_tallies wi.work_item_tallies[];
+    v_doubtful jsonb := wi._doubtful_keys(actor, access);
+    v_visible record;
+    v_tallies wi.work_item_tallies[] := ARRAY(
+        SELECT t FROM wi.work_item_tallies t
+        WHERE t.work_item_id = sums.work_item_id AND NOT starts_with(t.key, 'in'));
 BEGIN
-    IF actor = wi.system_actor() OR (wi._descendant_roles(actor, access)).reads_all THEN
-        v_tallies := ARRAY(
-            SELECT t FROM wi.work_item_tallies t
-            WHERE t.work_item_id = sums.work_item_id AND NOT starts_with(t.key, 'in'));
-        IF sums.weighted_children = 0 THEN
-            sums.weight := NULL;
-            sums.completed_weight := NULL;
-        END IF;
-    ELSE
-        v_tree := wi._visible_tree(actor, access);
-        v_tallies := ARRAY(
-            SELECT (NULL, count(*), unnested.key)::wi.work_item_tallies
-            FROM unnest(v_tree) t, unnest(wi._tally_keys(
-                t.type, t.state, t.health_status, t.namespace_id, t.confidential)) unnested (key)
-            WHERE t.depth > 0 GROUP BY unnested.key);
-        sums.children := (SELECT count(*) FROM unnest(v_tree) t WHERE t.depth = 1);
-        sums.weight := (v_tree[1]).rolled_up_weight;
-        sums.completed_weight := (v_tree[1]).rolled_up_completed_weight;
+    IF v_doubtful IS NOT NULL THEN
+        v_visible := wi._without_hidden(actor, v_doubtful, sums);
+        sums := v_visible.sums;
+        v_tallies := v_tallies || wi._subtree_tallies(v_visible.hidden, -1);
+    END IF;
+    IF sums.weighted_children = 0 THEN
+        sums.weight := NULL;
+        sums.completed_weight := NULL;
     END IF;
     RETURN wi._tallies_json(v_tallies) || jsonb_build_object('child_count', sums.children,
         'rolled_up_weight', sums.weight, 'rolled_up_completed_weight', sums.completed_weight);
