@@ -33,8 +33,8 @@ $$;
 CREATE FUNCTION wi._milestone_dates_written() RETURNS trigger
 LANGUAGE plpgsql AS $$
 DECLARE
-    v_redefined boolean :=
-        (OLD.namespace_id, OLD.kind, OLD.key) IS DISTINCT FROM (NEW.namespace_id, NEW.kind, NEW.key);
+    v_redefined boolean := (OLD.namespace_id, OLD.kind, OLD.key)
+        IS DISTINCT FROM (NEW.namespace_id, NEW.kind, NEW.key);
 BEGIN
     IF TG_OP = 'INSERT' AND NEW.carried THEN
         RETURN NULL;  -- It keeps the dates that a moved namespace's items had.

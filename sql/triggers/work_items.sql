@@ -46,7 +46,8 @@ BEGIN
     IF coalesce(NEW.inherited_start_date, NEW.inherited_due_date) IS NOT NULL THEN
         NEW.inherited_start_date :=
             CASE NEW.inherited_start_date WHEN NEW.start_date THEN NEW.start_date END;
-        NEW.inherited_due_date := CASE NEW.inherited_due_date WHEN NEW.due_date THEN NEW.due_date END;
+        NEW.inherited_due_date :=
+            CASE NEW.inherited_due_date WHEN NEW.due_date THEN NEW.due_date END;
     END IF;
     IF coalesce(NEW.progress_start, NEW.progress_current, NEW.progress_end) IS NOT NULL THEN
         PERFORM wi._check_progress(NEW);

@@ -99,6 +99,7 @@ def test_a_cycle_is_refused_on_every_path(wi, org, new):
     attempts = [
         lambda: wi.set_parent(org.system, a, a),
         lambda: wi.set_parent(org.system, a, c),
+        lambda: wi.update_items(org.system, [{"id": x, "parent_id": y}, {"id": y, "parent_id": x}]),
         lambda: wi.sql("UPDATE wi.work_items SET parent_id = %s WHERE id = %s", [b, a]),
         lambda: wi.sql(
             "UPDATE wi.work_items SET parent_id = %s - id WHERE id IN (%s, %s)", [x + y, x, y]

@@ -19,7 +19,8 @@ BEGIN
         SELECT array_agg(c.work_item_id), array_agg(c.position) INTO v_ids, v_positions
         FROM (
             SELECT c.work_item_id, c.position FROM wi.work_item_children c
-            WHERE c.parent_id = list_children.id AND (c.position, c.work_item_id) > (v_position, v_id)
+            WHERE c.parent_id = list_children.id
+                AND (c.position, c.work_item_id) > (v_position, v_id)
             ORDER BY c.position, c.work_item_id LIMIT v_batch_size) c;
         EXIT WHEN v_ids IS NULL;
 

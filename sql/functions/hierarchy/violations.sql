@@ -85,7 +85,8 @@ BEGIN
         GROUP BY 1, 2, 3, 4, 5, 6, 7, 8
     LOOP
         v_lacking := CASE
-            WHEN 'hierarchy' <> ALL ((wi._type(v_alike.parent_root_id, v_alike.parent_type)).widgets)
+            WHEN 'hierarchy'
+                <> ALL ((wi._type(v_alike.parent_root_id, v_alike.parent_type)).widgets)
                 THEN v_alike.parent_type
             WHEN 'hierarchy' <> ALL ((wi._type(v_alike.child_root_id, v_alike.child_type)).widgets)
                 THEN v_alike.child_type

@@ -94,8 +94,8 @@ BEGIN
                     AND (i.due_date, i.inherited_due_date)
                         IS DISTINCT FROM (below.due_date, below.due_date)),
             ('rollup_share', 'what it gives its parent does not follow from it and its children',
-                c.parent_id IS NOT NULL
-                AND (c.weight, coalesce(c.completed_weight, 0), c.start_date, c.due_date, c.progress)
+                c.parent_id IS NOT NULL AND
+                (c.weight, coalesce(c.completed_weight, 0), c.start_date, c.due_date, c.progress)
                 IS DISTINCT FROM (
                     coalesce(below.weight, i.weight),
                     CASE i.state WHEN 'closed' THEN coalesce(below.weight, i.weight, 0)

@@ -43,7 +43,8 @@ BEGIN
     END IF;
     IF v_type.rolled_up <> '{}' AND coalesce(v_switched_off, v_not_rolled_up) IS NOT NULL THEN
         v_type.rolled_up := ARRAY(
-            SELECT unnest(v_type.rolled_up) EXCEPT SELECT unnest(v_switched_off || v_not_rolled_up));
+            SELECT unnest(v_type.rolled_up)
+            EXCEPT SELECT unnest(v_switched_off || v_not_rolled_up));
     END IF;
     RETURN v_type;
 END
