@@ -64,8 +64,8 @@ CREATE TABLE wi.stale_namespaces (
     PRIMARY KEY (namespace_id, stored_root_id)
 );
 
-CREATE INDEX stale_namespaces_root ON wi.stale_namespaces (root_id);
-CREATE INDEX stale_namespaces_stored_root ON wi.stale_namespaces (stored_root_id);
+CREATE INDEX stale_namespaces_root ON wi.stale_namespaces (root_id, stored_root_id);
+CREATE INDEX stale_namespaces_stored_root ON wi.stale_namespaces (stored_root_id, root_id);
 
 COMMENT ON TABLE wi.stale_namespaces IS
     'Moved namespaces whose items may still carry an earlier path.';

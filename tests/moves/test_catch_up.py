@@ -38,6 +38,14 @@ def test_maintain_catches_up_in_batches_and_touches_neither_times_nor_history(wi
     assert wi.column("SELECT DISTINCT root_namespace_id FROM wi.work_item_descriptions") == [globex]
 
 
+def test_long_texts_that_change_root_make_the_batch_smaller(wi, org, globex):
+    long = fill(wi, org.api, 5, description="word " * 20_000)
+    short = fill(wi, org.api)
+    wi.move_namespace(org.owner, org.platform, globex)
+    wi.maintain()
+    assert lagging(wi) == long[3:] + short
+
+
 def test_a_move_back_before_catch_up_leaves_nothing_to_rewrite(wi, org, globex):
     fill(wi, org.api)
     wi.move_namespace(org.owner, org.platform, globex)

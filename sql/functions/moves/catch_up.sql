@@ -4,10 +4,14 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
         <> (namespace.traversal_key, namespace.root_id, namespace.traversal_ids)
 $$;
 
--- Locks the namespace's next items that are behind, at most `budget` of them, and moves its place
--- past them; after the last ones, takes it off the list. The caller must rewrite them. Returns NULL
--- if it got nowhere: nothing is left, or other sessions hold what is.
-CREATE FUNCTION wi._claim_items_behind(namespace_id bigint, budget integer) RETURNS bigint[]
+-- Locks the namespace's next items that are behind, as far as the budget goes, and moves its place
+-- past them; after the last ones, takes it off the list. The caller must rewrite them. `ids` is
+-- NULL if it got nowhere: nothing is left, or other sessions hold what is.
+--
+-- An item costs 1. One that changes root has its text indexed again, and costs 1 more for each kB.
+CREATE FUNCTION wi._claim_items_behind(
+    namespace_id bigint, budget integer, OUT ids bigint[], OUT cost integer
+)
 LANGUAGE plpgsql AS $$
 #variable_conflict use_variable
 DECLARE
@@ -16,7 +20,6 @@ DECLARE
     v_last_iid bigint;
     v_wanted bigint[];
     v_ids bigint[];
-    v_stuck boolean;
 BEGIN
     SELECT n.* INTO v_namespace FROM wi.namespaces n WHERE n.id = namespace_id
     FOR KEY SHARE SKIP LOCKED;
@@ -24,21 +27,30 @@ BEGIN
     WHERE s.namespace_id = v_namespace.id AND s.stored_root_id = v_namespace.root_id
     FOR UPDATE SKIP LOCKED;
     IF NOT FOUND THEN
-        RETURN NULL;
+        RETURN;
     END IF;
 
     -- After a move back few items are behind, so the look ahead has a bound of its own.
     v_last_iid := v_place.next_iid + 999;
     SELECT coalesce(array_agg(behind.id), '{}'),
-        CASE WHEN count(*) = budget THEN max(behind.iid) ELSE v_last_iid END
-    INTO v_wanted, v_last_iid
+        CASE WHEN max(behind.total) >= budget THEN max(behind.iid) ELSE v_last_iid END,
+        max(behind.total)
+    INTO v_wanted, v_last_iid, cost
     FROM (
-        SELECT i.id, i.iid FROM wi.work_items i
+        SELECT i.id, i.iid, priced.cost,
+            sum(priced.cost) OVER (ORDER BY i.iid ROWS UNBOUNDED PRECEDING) AS total
+        FROM wi.work_items i, LATERAL (
+            SELECT 1 + coalesce(max(octet_length(d.description)) / 1000, 0) AS cost
+            FROM wi.work_item_descriptions d
+            WHERE i.root_namespace_id <> v_namespace.root_id
+                AND d.work_item_id = i.id AND d.root_namespace_id = i.root_namespace_id
+        ) priced
         WHERE i.namespace_id = namespace_id AND i.iid BETWEEN v_place.next_iid AND v_last_iid
             AND wi._is_behind(i, v_namespace)
         ORDER BY i.iid
         LIMIT budget
-    ) behind;
+    ) behind
+    WHERE behind.total - behind.cost < budget;
     -- An item that has left the namespace since then is not ours to rewrite. (The sum keeps the
     -- plan on the primary key.)
     v_ids := ARRAY(
@@ -49,7 +61,9 @@ BEGIN
         SELECT least(v_place.skipped_iid, min(i.iid)) INTO v_place.skipped_iid FROM wi.work_items i
         WHERE i.id = ANY (v_wanted) AND i.id <> ALL (v_ids) AND i.namespace_id + 0 = namespace_id;
     END IF;
-    v_stuck := v_ids = '{}' AND v_place.skipped_iid IS NOT NULL;
+    IF v_ids <> '{}' OR v_place.skipped_iid IS NULL THEN
+        ids := v_ids;
+    END IF;
 
     SELECT min(i.iid) INTO v_place.next_iid FROM wi.work_items i
     WHERE i.namespace_id = namespace_id AND i.iid > v_last_iid;
@@ -64,7 +78,6 @@ BEGIN
         SET next_iid = v_place.next_iid, skipped_iid = v_place.skipped_iid
         WHERE s.namespace_id = namespace_id AND s.stored_root_id = v_place.stored_root_id;
     END IF;
-    RETURN CASE WHEN NOT v_stuck THEN v_ids END;
 END
 $$;
 
@@ -88,19 +101,19 @@ DECLARE
     v_batch constant integer := 250;
     v_budget integer := v_batch;
     v_namespace_id bigint;
-    v_claimed bigint[];
+    v_claimed record;
     v_ids bigint[] := '{}'::bigint[];
 BEGIN
     <<batch>>
     FOREACH v_namespace_id IN ARRAY namespace_ids LOOP
         LOOP
             v_claimed := wi._claim_items_behind(v_namespace_id, v_budget);
-            EXIT WHEN v_claimed IS NULL;
-            v_ids := v_ids || v_claimed;
-            v_budget := v_budget - greatest(cardinality(v_claimed), 5);
+            EXIT WHEN v_claimed.ids IS NULL;
+            v_ids := v_ids || v_claimed.ids;
+            v_budget := v_budget - greatest(v_claimed.cost, 5);
             EXIT batch WHEN v_budget <= 0;
             -- A second pass would find the items that are claimed, but not yet rewritten.
-            EXIT WHEN v_claimed <> '{}';
+            EXIT WHEN v_claimed.ids <> '{}';
         END LOOP;
     END LOOP;
     IF v_ids <> '{}' THEN
@@ -126,7 +139,7 @@ BEGIN
 END
 $$;
 
--- A small move is never left behind.
+-- A small move is not left behind, unless its texts are long.
 CREATE FUNCTION wi._catch_up_if_small(namespace_ids bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -139,7 +152,9 @@ BEGIN
             SELECT FROM wi.work_items i WHERE i.namespace_id = stale.id LIMIT 101) first_items
         OFFSET 100)
     THEN
-        WHILE wi._catch_up(v_ids) LOOP END LOOP;
+        FOR v_batch IN 1..4 LOOP
+            EXIT WHEN NOT wi._catch_up(v_ids);
+        END LOOP;
     END IF;
 END
 $$;
