@@ -1,4 +1,5 @@
 import json
+import sys
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -62,7 +63,7 @@ def apply(database: Database, root: str, scheme: str, dry_run: bool, merge: bool
 
 def _read(scheme: str) -> Jsonb:
     if scheme == "-":
-        content = click.get_binary_stream("stdin").read()
+        content = sys.stdin.buffer.read()
     else:
         content = _SHIPPED.get(scheme.lower(), Path(scheme)).read_bytes()
     try:

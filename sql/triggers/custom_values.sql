@@ -27,7 +27,8 @@ BEGIN
         PERFORM wi._record_events(NULL, ARRAY[v_use.work_item_id], 'updated',
             ARRAY[wi._change('custom', v_before, v_before - v_use.name)]);
     END LOOP;
-    DELETE FROM wi.work_item_hidden_custom_values h WHERE h.kind = 'user' AND h.held = ARRAY[v_value];
+    DELETE FROM wi.work_item_hidden_custom_values h
+    WHERE h.kind = 'user' AND h.held = ARRAY[v_value];
     RETURN NULL;
 END
 $$;

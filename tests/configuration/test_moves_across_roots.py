@@ -1,6 +1,7 @@
 import pytest
 
 from pywi import errors
+from tests.support import blocked
 
 SCHEME = {
     "types": [{"name": "Risk"}, {"name": "Unused"}, {"name": "issue", "add_widgets": ["color"]}],
@@ -91,3 +92,23 @@ def test_a_pair_that_the_new_root_forbids_refuses_the_move(wi, org, other, risk)
     wi.create_type(org.system, other, "Risk")
     wi.delete_hierarchy_restriction(org.system, other, "Risk", "issue")
     pytest.raises(errors.HierarchyRule, wi.move_namespace, org.system, org.platform, other)
+
+
+def test_what_one_item_cannot_hold_in_another_root_returns_with_a_field_that_can(wi, org, other):
+    wi.create_status(org.system, org.acme, "Review", "in_progress")
+    wi.create_custom_field(org.system, org.acme, "Odds", "select", {"options": ["Low"]})
+    fields = {"status": "Review", "custom": {"Odds": "Low"}}
+    id = wi.create_item(org.reporter, org.api, "issue", "x", fields)
+
+    wi.move_item(org.system, id, other)
+    assert shown(wi, id) == ("issue", "In progress", {})
+    wi.create_custom_field(org.system, other, "odds", "multi_select", {"options": ["LOW"]})
+    assert shown(wi, id)[2] == {"odds": ["LOW"]}
+
+
+def test_a_move_waits_for_a_change_of_its_new_root_and_sees_it(wi, org, other, risk, connect):
+    configurer = connect("read committed")
+    configurer.create_custom_field(org.system, other, "Odds", "number")
+    waiting = blocked(wi, wi.move_namespace, org.system, org.platform, other)
+    configurer.commit()
+    pytest.raises(errors.InUse, waiting.result)

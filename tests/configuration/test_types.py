@@ -195,3 +195,23 @@ def test_parents_and_links_keep_their_widgets_on(wi, org, change, create):
         change("task", remove_widgets=["hierarchy"])
     with pytest.raises(errors.InUse, match="api#4"):
         change("objective", remove_widgets=["linked_items"])
+
+
+def test_a_rename_that_would_strand_a_child_in_another_root_is_refused(
+    wi, org, define, change, create
+):
+    other = wi.create_namespace(org.system, "other")
+    define("Risk")
+    wi.create_type(org.system, other, "Risk")
+    across = {"cross_hierarchy_enabled": True}
+    wi.set_hierarchy_restriction(org.maintainer, org.acme, "issue", "Risk", across)
+    wi.create_item(org.system, other, "Risk", "x", {"parent_id": create("issue")})
+    pytest.raises(errors.InUse, change, "Risk", name="Hazard")
+
+
+def test_a_hidden_status_returns_under_its_new_name(wi, org, change, create):
+    id = create("issue", status="In progress")
+    change("issue", remove_widgets=["status"])
+    wi.update_status(org.maintainer, org.acme, "In progress", {"name": "Doing"})
+    change("issue", add_widgets=["status"])
+    assert wi.get_item(org.guest, id)["status"] == "Doing"

@@ -77,7 +77,8 @@ BEGIN
             PERFORM wi._refuse_clash(actor, v_need.ids, 'type', name,
                 format('holds no %s of its own', v_need.widget));
         END IF;
-        PERFORM wi._put_type(root_id, name, jsonb_build_object('add_widgets', ARRAY[v_need.widget]));
+        PERFORM wi._put_type(root_id, name,
+            jsonb_build_object('add_widgets', ARRAY[v_need.widget]));
     END LOOP;
 END
 $$;
@@ -245,7 +246,8 @@ BEGIN
         v_namespace_ids := wi._subtree_ids(top_id);
         v_pairs := wi._pairs_in_use(v_namespace_ids);
         PERFORM wi._carry_statuses(actor, v_namespace_ids, old_root_id, new_root_id);
-        v_copied_types := wi._carry_types(actor, v_namespace_ids, old_root_id, new_root_id, v_pairs);
+        v_copied_types :=
+            wi._carry_types(actor, v_namespace_ids, old_root_id, new_root_id, v_pairs);
         PERFORM wi._carry_custom_fields(actor, v_namespace_ids, old_root_id, new_root_id);
         PERFORM wi._carry_restrictions(old_root_id, new_root_id, v_pairs, v_copied_types);
     END IF;

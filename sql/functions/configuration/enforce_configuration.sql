@@ -33,7 +33,8 @@ BEGIN
     ELSIF change.after -> 'groups_only' > change.before -> 'groups_only' THEN
         PERFORM wi._refuse_in_projects(actor, wi._affected_namespaces(root_id), change.name);
     END IF;
-    IF change.before -> 'widgets' ? 'linked_items' AND NOT change.after -> 'widgets' ? 'linked_items'
+    IF change.before -> 'widgets' ? 'linked_items'
+        AND NOT change.after -> 'widgets' ? 'linked_items'
     THEN
         PERFORM wi._refuse_linked(actor, wi._affected_namespaces(root_id), change.name);
     END IF;

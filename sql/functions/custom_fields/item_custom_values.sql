@@ -36,7 +36,8 @@ BEGIN
             FROM jsonb_object_keys(wi._custom_json((access.item).id, v_root_id)) k);
     END IF;
 
-    FOR v_name, v_value IN SELECT * FROM jsonb_each(wi._object('custom', nullif(custom, 'null'))) LOOP
+    custom := wi._object('custom', nullif(custom, 'null'));
+    FOR v_name, v_value IN SELECT * FROM jsonb_each(custom) LOOP
         v_field := wi._custom_field(v_root_id, v_name, 'unknown_key');
         v_held := wi._custom_values(v_field, v_value);
         IF v_edits ? v_field.key THEN

@@ -31,7 +31,8 @@ BEGIN
         WHERE i.namespace_id = ANY (namespace_ids) AND i.id IN (
             SELECT v.work_item_id FROM wi.work_item_custom_values v WHERE v.field_key = key
             UNION ALL
-            SELECT h.work_item_id FROM wi.work_item_hidden_custom_values h WHERE h.field_key = key));
+            SELECT h.work_item_id FROM wi.work_item_hidden_custom_values h
+            WHERE h.field_key = key));
 END
 $$;
 

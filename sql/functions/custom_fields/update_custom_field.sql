@@ -34,7 +34,8 @@ $$;
 -- `renames` is {old: new}, with the old options spelled exactly.
 CREATE FUNCTION wi._renamed_values(held jsonb[], renames jsonb) RETURNS jsonb[]
 LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE AS $$
-    SELECT ARRAY(SELECT DISTINCT coalesce(renames -> (v #>> '{}'), v) FROM unnest(held) v ORDER BY 1)
+    SELECT ARRAY(
+        SELECT DISTINCT coalesce(renames -> (v #>> '{}'), v) FROM unnest(held) v ORDER BY 1)
 $$;
 
 -- Renames options all at once, so two can swap names. One that takes another's name joins it.

@@ -17,7 +17,7 @@ BEGIN
             WHEN v_old IS NULL THEN
                 CONTINUE;
             WHEN v_section = 'types' THEN
-                PERFORM wi._rename_type(root_id, v_old, v_entry.name);
+                PERFORM wi._rename_type(actor, root_id, v_old, v_entry.name);
             WHEN v_section = 'statuses' THEN
                 PERFORM wi._rename_status(root_id, v_old, v_entry.name);
             ELSE

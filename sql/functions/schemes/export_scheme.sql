@@ -7,9 +7,11 @@ DECLARE
 BEGIN
     IF change.section IN ('hierarchy', 'links') THEN
         RETURN coalesce(jsonb_strip_nulls(v_entry),
-            change.before - '{maximum_depth, cross_hierarchy_enabled}'::text[] || '{"allowed": false}');
+            change.before - '{maximum_depth, cross_hierarchy_enabled}'::text[]
+                || '{"allowed": false}');
     ELSIF change.section = 'types' THEN
-        v_common := ARRAY(SELECT w.name FROM wi._built_in_widgets w WHERE w.on_every_type ORDER BY 1);
+        v_common := ARRAY(
+            SELECT w.name FROM wi._built_in_widgets w WHERE w.on_every_type ORDER BY 1);
         v_entry := (
             SELECT coalesce(jsonb_object_agg(e.key, e.value), '{}') FROM jsonb_each(v_entry) e
             WHERE e.key <> 'built_in' AND e.value IS DISTINCT FROM coalesce(change.before,
@@ -17,8 +19,8 @@ BEGIN
         IF v_entry ? 'widgets' THEN
             v_entry := v_entry || jsonb_build_object(
                 'widgets', (v_entry -> 'widgets') - v_common,
-                'remove_widgets', nullif(
-                    ARRAY(SELECT w FROM unnest(v_common) w WHERE NOT v_entry -> 'widgets' ? w), '{}'));
+                'remove_widgets', nullif(ARRAY(
+                    SELECT w FROM unnest(v_common) w WHERE NOT v_entry -> 'widgets' ? w), '{}'));
         END IF;
     END IF;
     RETURN jsonb_strip_nulls(v_entry) || jsonb_build_object('name', change.name);

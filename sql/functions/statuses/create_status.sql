@@ -17,4 +17,5 @@ $$;
 COMMENT ON FUNCTION wi.create_status IS
     'Adds a status to a root. Items in the categories triage, to_do and in_progress are open; in '
     'done and canceled, closed. Fields: position (from 1; last unless given) and next (the '
-    'statuses that an item may go to from this one; null allows all). Needs maintainer of the root.';
+    'statuses that an item may go to from this one; null allows all). Needs maintainer of the '
+    'root.';

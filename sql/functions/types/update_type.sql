@@ -1,4 +1,5 @@
-CREATE FUNCTION wi._rename_type(root_id bigint, old_name text, new_name text) RETURNS void
+CREATE FUNCTION wi._rename_type(actor bigint, root_id bigint, old_name text, new_name text)
+RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     v_type wi.work_item_types := wi._find_type(root_id, old_name);
@@ -30,6 +31,9 @@ BEGIN
     -- One statement, so that the items' triggers never see a pair with one end renamed.
     UPDATE wi.work_items i SET type = new_name
     WHERE i.namespace_id = ANY (v_namespace_ids) AND i.type = old_name;
+    -- A child or a link's target in another root keeps the old name, which no restriction has now.
+    PERFORM wi._refuse_broken_hierarchy(actor, v_namespace_ids);
+    PERFORM wi._require_allowed_links(actor, wi._links_under(root_id), 'in_use');
 END
 $$;
 
@@ -42,7 +46,7 @@ BEGIN
     PERFORM wi._lock_configuration(actor, root_id, true);
     name := wi._type_name(root_id, 'name', name);
     IF fields ? 'name' THEN
-        PERFORM wi._rename_type(root_id, name, wi._new_name(fields));
+        PERFORM wi._rename_type(actor, root_id, name, wi._new_name(fields));
         name := wi._new_name(fields);
     END IF;
     v_before := wi._configuration(root_id);
