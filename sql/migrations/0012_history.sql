@@ -8,8 +8,8 @@ CREATE TABLE wi.work_item_events (
     place bigint NOT NULL,
     id bigserial,
     xid bigint NOT NULL,
-    -- The order of one item's events, which also holds across epochs.
-    version integer NOT NULL,
+    -- Numbers the epochs in which this item has events, since epochs themselves have no order.
+    era integer NOT NULL,
     -- For reporters only.
     internal boolean NOT NULL DEFAULT false,
     occurred_at timestamptz NOT NULL,
@@ -30,7 +30,7 @@ CREATE TABLE wi.work_item_events (
     PRIMARY KEY (epoch, place, id)
 );
 
-CREATE INDEX work_item_events_item ON wi.work_item_events (work_item_id, version);
+CREATE INDEX work_item_events_item ON wi.work_item_events (work_item_id, era, place, id);
 CREATE INDEX work_item_events_namespace ON wi.work_item_events (namespace_id, epoch, place, id);
 -- Ordinary events are in neither of these.
 CREATE INDEX work_item_events_raised ON wi.work_item_events (xid, place) WHERE place <> xid;

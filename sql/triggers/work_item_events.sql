@@ -19,14 +19,16 @@ BEGIN
     NEW.epoch := wi._epoch_of(TG_RELID);
     NEW.xid := pg_current_xact_id()::text::bigint;
     NEW.place := NEW.xid;
-    NEW.version := 1;
+    NEW.era := 1;
 
     IF NEW.action NOT IN ('created', 'resync') THEN
         SELECT e.* INTO v_last FROM wi.work_item_events e
-        WHERE e.work_item_id = NEW.work_item_id ORDER BY e.version DESC LIMIT 1;
-        NEW.version := coalesce(v_last.version, 0) + 1;
+        WHERE e.work_item_id = NEW.work_item_id ORDER BY e.era DESC, e.place DESC, e.id DESC LIMIT 1;
         IF v_last.epoch = NEW.epoch THEN
+            NEW.era := v_last.era;
             NEW.place := greatest(NEW.place, v_last.place);
+        ELSIF FOUND THEN
+            NEW.era := v_last.era + 1;
         END IF;
 
         -- One edit can reach several tables. It is still one event.

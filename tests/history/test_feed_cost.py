@@ -7,7 +7,7 @@ from tests.support.moves import fill
 # A backlog is copied from one real event, since creating the items would take much longer.
 FLOOD = """
     INSERT INTO wi.work_item_events
-        (epoch, place, xid, version, occurred_at, namespace_id, work_item_id, action, data)
+        (epoch, place, xid, era, occurred_at, namespace_id, work_item_id, action, data)
     SELECT epoch, place, xid, 1, occurred_at, namespace_id, work_item_id + n, action, data
     FROM wi.work_item_events, generate_series(1000, 31000) n WHERE work_item_id = %s
 """

@@ -5,9 +5,10 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_reader wi._feed_reader := wi._open_feed(actor, NULL);
     v_ordering text := concat('history ', id);
-    v_parts text[] := wi._cursor_parts(v_ordering, after, '^[0-9]{1,9}\.[0-9]{1,18}$');
-    v_version integer := coalesce(v_parts[1]::integer, 0);
-    v_id bigint := coalesce(v_parts[2]::bigint, 0);
+    v_parts text[] := wi._cursor_parts(v_ordering, after, '^[0-9]{1,9}(\.[0-9]{1,18}){2}$');
+    v_era integer := coalesce(v_parts[1]::integer, 0);
+    v_place bigint := coalesce(v_parts[2]::bigint, 0);
+    v_id bigint := coalesce(v_parts[3]::bigint, 0);
     v_left integer := page_size;
     v_batch integer := least(page_size, wi._event_batch());
     v_events wi.work_item_events[];
@@ -19,17 +20,18 @@ BEGIN
     LOOP
         v_events := ARRAY(
             SELECT e FROM wi.work_item_events e
-            WHERE e.work_item_id = item_history.id AND e.version >= v_version
-                AND (e.version, e.id) > (v_version, v_id)
-            ORDER BY e.version, e.id
+            WHERE e.work_item_id = item_history.id
+                AND (e.era, e.place, e.id) > (v_era, v_place, v_id)
+            ORDER BY e.era, e.place, e.id
             LIMIT v_batch);
         v_shown := wi._shown_events(v_reader, v_events, false);
         FOR v_index IN 1..cardinality(v_events) LOOP
-            v_version := (v_events[v_index]).version;
+            v_era := (v_events[v_index]).era;
+            v_place := (v_events[v_index]).place;
             v_id := (v_events[v_index]).id;
             v_entry := v_shown[v_index];
             CONTINUE WHEN v_entry.action IS NULL OR v_left = 0;
-            v_entry.cursor := wi._cursor(v_ordering, concat_ws('.', v_version, v_id));
+            v_entry.cursor := wi._cursor(v_ordering, concat_ws('.', v_era, v_place, v_id));
             v_left := v_left - 1;
             RETURN NEXT v_entry;
         END LOOP;

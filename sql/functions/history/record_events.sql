@@ -46,7 +46,7 @@ BEGIN
     FROM unnest(item_ids) item (id), LATERAL (
         SELECT l.epoch, l.place, l.id FROM wi.work_item_events l
         WHERE l.work_item_id = item.id AND l.action = _credit_deletion.action
-        ORDER BY l.version DESC LIMIT 1
+        ORDER BY l.era DESC, l.place DESC, l.id DESC LIMIT 1
     ) last
     WHERE (e.epoch, e.place, e.id) = (last.epoch, last.place, last.id) AND e.xid = v_xid;
 END

@@ -67,7 +67,7 @@ BEGIN
         SELECT wanted.id
         FROM unnest(ids) wanted (id), LATERAL (
             SELECT e.action, e.namespace_id, e.insiders FROM wi.work_item_events e
-            WHERE e.work_item_id = wanted.id ORDER BY e.version DESC LIMIT 1
+            WHERE e.work_item_id = wanted.id ORDER BY e.era DESC, e.place DESC, e.id DESC LIMIT 1
         ) last
         WHERE wanted.id <> ALL (v_known) AND last.action = 'deleted' AND wi._may_read(
             (wi._namespace_access(reader.actor, reader.audience, last.namespace_id)).role,
@@ -83,8 +83,8 @@ BEGIN
     RETURN (
         SELECT jsonb_strip_nulls(jsonb_object_agg(item.id, coalesce(
             (SELECT e.data -> 'description' -> 'from' FROM wi.work_item_events e
-            WHERE e.work_item_id = item.id AND e.version > 1 AND e.data ? 'description'
-            ORDER BY e.version LIMIT 1),
+            WHERE e.work_item_id = item.id AND e.action = 'updated' AND e.data ? 'description'
+            ORDER BY e.era, e.place, e.id LIMIT 1),
             (SELECT to_jsonb(d.description) FROM wi.work_item_descriptions d
             WHERE d.work_item_id = item.id AND d.root_namespace_id =
                 (SELECT i.root_namespace_id FROM wi.work_items i WHERE i.id = item.id)))))
