@@ -27,7 +27,7 @@ BARE = """
             'issue', title, {actor}, {actor}, labels, labels, assignees
         FROM given
     ), history AS (
-        INSERT INTO wi.work_item_events (epoch, place, xid, version, occurred_at, namespace_id,
+        INSERT INTO wi.work_item_events (epoch, place, xid, era, occurred_at, namespace_id,
             work_item_id, actor_id, action, data)
         SELECT 0, id, id, 1, now(), {project.id}, id, {actor}, 'created', jsonb_build_object(
             'iid', id, 'rank', id, 'type', 'issue', 'state', 'opened', 'title', title,

@@ -50,3 +50,33 @@ $$;
 
 CREATE TRIGGER forget_history AFTER DELETE ON wi.namespaces REFERENCING OLD TABLE AS old_rows
 FOR EACH STATEMENT EXECUTE FUNCTION wi._forget_deleted_namespaces();
+
+-- Deleting an item also changes those that point to it, whose feeds may not carry its tombstone.
+
+CREATE FUNCTION wi._link_lost_an_end() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF (SELECT count(*) FROM wi.work_items i WHERE i.id IN (OLD.source_id, OLD.target_id)) = 1 THEN
+        PERFORM wi._record_link(NULL, 'unlinked', OLD);
+    END IF;
+    RETURN NULL;
+END
+$$;
+
+CREATE TRIGGER lost_an_end AFTER DELETE ON wi.work_item_links
+FOR EACH ROW EXECUTE FUNCTION wi._link_lost_an_end();
+
+CREATE FUNCTION wi._successor_lost() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM wi._record_events(NULL, ARRAY[NEW.work_item_id], 'updated',
+        ARRAY[jsonb_build_object(change.key, change.value)])
+    FROM jsonb_each(wi._differences(to_jsonb(OLD), to_jsonb(NEW))) change
+    WHERE change.value -> 'to' = 'null'
+        AND NOT EXISTS (SELECT FROM wi.work_items i WHERE i.id = (change.value ->> 'from')::bigint);
+    RETURN NULL;
+END
+$$;
+
+CREATE TRIGGER successor_lost AFTER UPDATE ON wi.work_item_transitions
+FOR EACH ROW EXECUTE FUNCTION wi._successor_lost();

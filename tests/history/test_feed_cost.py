@@ -20,6 +20,7 @@ def buffers(wi, actor, namespace, after):
     return plan["Actual Rows"], plan["Shared Hit Blocks"] + plan["Shared Read Blocks"]
 
 
+@pytest.mark.not_on_citus("buffers are read on the worker")
 @pytest.mark.parametrize("analyzed", [False, True])
 def test_a_page_costs_the_same_beside_or_inside_a_long_backlog(wi, org, analyzed):
     huge = wi.create_namespace(org.system, "huge")

@@ -20,10 +20,17 @@ def test_a_late_commit_is_not_skipped_and_holds_nothing_back(wi, org, connect, i
     slow.update_item(org.owner, first, {"weight": 1})
     wi.update_item(org.owner, second, {"weight": 2})
     assert weights(feed.poll()) == [(second, 2)]
-    assert slow.connection.info.backend_pid in [holder.pid for holder in wi.feed_holders()]
     slow.commit()
     assert weights(feed.poll()) == [(first, 1)]
     assert feed.poll() == []
+
+
+@pytest.mark.not_on_citus("the holder is a session on the worker")
+def test_an_overtaken_writer_is_named_as_a_holder(wi, org, connect):
+    slow = connect("read committed")
+    fill(slow, org.api, 1)
+    fill(wi, org.web, 1)
+    assert slow.connection.info.backend_pid in [holder.pid for holder in wi.feed_holders()]
 
 
 @pytest.mark.parametrize("polls_between", [False, True])
