@@ -13,11 +13,16 @@ FLOOD = """
 """
 
 
-def buffers(wi, actor, namespace, after):
-    query = "EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) SELECT * FROM wi.changes(%s, %s, %s, 20)"
-    [*_, [explained]] = [wi.value(query, [actor, namespace, after]) for _ in range(2)]
+def measure(wi, call, params=None):
+    """The rows that a call returns, and the buffers that it reads."""
+    [explained] = wi.value(f"EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) SELECT * FROM {call}", params)
     plan = explained["Plan"]
     return plan["Actual Rows"], plan["Shared Hit Blocks"] + plan["Shared Read Blocks"]
+
+
+def buffers(wi, *arguments):
+    wi.changes(*arguments)
+    return measure(wi, "wi.changes(%s, %s, %s, 20)", arguments)
 
 
 @pytest.mark.not_on_citus("buffers are read on the worker")
@@ -42,3 +47,25 @@ def test_a_page_costs_the_same_beside_or_inside_a_long_backlog(wi, org, analyzed
         assert read < 400
     rows, read = buffers(wi, org.system, projects[0], None)
     assert (rows, read < 400) == (20, True)
+
+
+@pytest.mark.not_on_citus("buffers are read on the worker")
+def test_plans_cached_on_an_empty_log_stay_cheap_when_it_has_grown(wi, org):
+    def costs():
+        [item] = fill(wi, org.api, 1)
+        cursor = wi.feed_cursor(org.guest, org.acme)
+        calls = [
+            f"wi.update_item(-1, {item}, jsonb_build_object('description', 'Text'))",
+            f"wi.delete_note(-1, wi.create_note(-1, {item}, 'Text'))",
+            f"wi.item_history({org.guest}, {item})",
+            f"wi.changes({org.guest}, {org.acme}, '{cursor}')",
+            f"wi.set_member(-1, {org.web}, {org.guest}, 'guest', now() + interval '1 day')",
+            f"wi.delete_item(-1, {item})",
+        ]
+        return [measure(wi, call)[1] for call in calls]
+
+    wi.sql("ANALYZE wi.work_item_events")
+    costs()
+    before = costs()
+    wi.sql(FLOOD, fill(wi, wi.create_namespace(org.system, "huge"), 1))
+    assert all(late < early + 80 for early, late in zip(before, costs(), strict=True))

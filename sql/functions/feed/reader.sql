@@ -49,7 +49,7 @@ BEGIN
             LIMIT most
         ) n
         WHERE joined.id = ANY (reader.member_of)
-            AND joined.traversal_key >= reader.low_key AND joined.traversal_key < reader.high_key
+            AND starts_with(joined.traversal_key, reader.low_key)
             AND NOT trim_array(joined.traversal_ids, 1) && reader.member_of
         UNION ALL
         SELECT n.id FROM wi.namespaces n
@@ -69,8 +69,7 @@ BEGIN
         SELECT coalesce(jsonb_strip_nulls(jsonb_object_agg(
             n.id, (wi._namespace_access(reader.actor, reader.audience, n.id)).role)), '{}')
         FROM wi.namespaces n
-        WHERE n.id = ANY (namespace_ids)
-            AND (n.traversal_key >= reader.low_key AND n.traversal_key < reader.high_key) IS TRUE);
+        WHERE n.id = ANY (namespace_ids) AND starts_with(n.traversal_key, reader.low_key));
 END
 $$;
 

@@ -29,8 +29,10 @@ BEGIN
     SELECT v_now, i.namespace_id, i.id, actor, _record_events.action, coalesce(given.data, '{}'),
         wi._insiders(i.confidential, i.author_id, i.assignee_ids),
         _record_events.internal, _record_events.user_id
-    FROM unnest(item_ids, _record_events.data) WITH ORDINALITY AS given (id, data, place)
-    JOIN wi.work_items i ON i.id = given.id
+    FROM unnest(item_ids, _record_events.data) WITH ORDINALITY AS given (id, data, place), LATERAL (
+        -- The LIMIT keeps a plan that was cached on a small table from reading all of it later.
+        SELECT i.* FROM wi.work_items i WHERE i.id = given.id LIMIT 1
+    ) i
     ORDER BY given.place;
 END
 $$;
@@ -43,11 +45,11 @@ DECLARE
     v_xid bigint := pg_current_xact_id()::text::bigint;
 BEGIN
     UPDATE wi.work_item_events e SET actor_id = actor
-    FROM unnest(item_ids) item (id), LATERAL (
-        SELECT l.epoch, l.place, l.id FROM wi.work_item_events l
-        WHERE l.work_item_id = item.id AND l.action = _credit_deletion.action
-        ORDER BY l.era DESC, l.place DESC, l.id DESC LIMIT 1
-    ) last
-    WHERE (e.epoch, e.place, e.id) = (last.epoch, last.place, last.id) AND e.xid = v_xid;
+    WHERE e.xid = v_xid AND e.ctid = ANY (ARRAY(
+        SELECT (
+            SELECT l.ctid FROM wi.work_item_events l
+            WHERE l.work_item_id = item.id AND l.action = _credit_deletion.action
+            ORDER BY l.era DESC, l.place DESC, l.id DESC LIMIT 1)
+        FROM unnest(item_ids) item (id)));
 END
 $$;

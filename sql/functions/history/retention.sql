@@ -24,8 +24,12 @@ LANGUAGE plpgsql AS $$
 BEGIN
     WITH removed AS (
         DELETE FROM wi.work_item_events e
-        USING unnest(epochs, places, ids) doomed (epoch, place, id)
-        WHERE e.epoch = doomed.epoch AND e.place = doomed.place AND e.id = doomed.id
+        -- As a join, a cached plan could read the whole log for each batch.
+        WHERE e.ctid = ANY (ARRAY(
+            SELECT (
+                SELECT k.ctid FROM wi.work_item_events k
+                WHERE k.epoch = doomed.epoch AND k.place = doomed.place AND k.id = doomed.id)
+            FROM unnest(epochs, places, ids) doomed (epoch, place, id)))
         RETURNING e.namespace_id, e.epoch, e.place, e.id, e.occurred_at
     )
     INSERT INTO wi.history_horizons AS h (namespace_id, epoch, place, id, occurred_at)
