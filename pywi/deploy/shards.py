@@ -31,6 +31,8 @@ _ONE_ROW = "WHERE anchor.id = 1"
 _ANNOUNCE_WRITE = "DELETE FROM wi.schema_versions anchor WHERE anchor.id = 0;"
 
 _BEFORE_A_TABLE = {"", "FROM", "JOIN", "INTO", "UPDATE", "USING", "ONLY", "TABLE", ","}
+_BEFORE_A_VALUE = {"(", ",", "[", "||", "SELECT", "RETURNING", "THEN", "ELSE"}
+_BETWEEN_QUERIES = {";", "UNION", "EXCEPT", "INTERSECT", "LOOP", "BEGIN"}
 _NO_ALIAS = RESERVED_KEYWORDS | TYPE_FUNC_NAME_KEYWORDS | {"set", "loop"}
 Edit = tuple[int, int, str]
 
@@ -120,12 +122,18 @@ class _Rewriter:
             elif word in ("NEW", "OLD") and before in ("(", ",", "[") and after in (")", ",", "]"):
                 # A shard has a row type of its own; a bare ROW converts to the table's.
                 edits.append((offset, end, f"ROW({word}.*)"))
-            elif word in self.transition_tables and _is_used_whole(words, n + 1):
+            elif word in self.transition_tables and _whole_rows(words, n + 1):
                 edits.append((offset, end, f"(SELECT * FROM {word})"))
             elif (word, after) == (DEFAULT_SCHEMA, ".") and (
                 relation := self._relation(words, n + 2)
             ):
                 edits.append((offset, scanned[n + 2][0] + len(words[n + 2]), relation))
+                for at in _whole_rows(words, n + 3) if words[n + 2] in self.tables else []:
+                    start, row = scanned[at]
+                    cast = f"ROW({row}.*)::wi.{words[n + 2]}"
+                    # The null side of an outer join must not become a row of nulls.
+                    value = f"(CASE WHEN {row} IS NULL THEN NULL ELSE {cast} END)"
+                    edits.append((start, start + len(row), value))
         return _edited(text, edits)
 
     def _relation(self, words: list[str], n: int) -> str | None:
@@ -140,11 +148,7 @@ class _Rewriter:
             return self.views[name] + ("" if has_alias else f" {name}")
         if name not in self.tables:
             return None
-        shard = f"{DEFAULT_SCHEMA}.{name}__shard"
-        is_target = clause in ("INTO", "UPDATE") or words[n - 4].upper() == "DELETE"
-        return (
-            f"(SELECT * FROM {shard})" if not is_target and _is_used_whole(words, n + 1) else shard
-        )
+        return f"{DEFAULT_SCHEMA}.{name}__shard"
 
 
 def _alias(words: list[str], n: int) -> int | None:
@@ -154,23 +158,41 @@ def _alias(words: list[str], n: int) -> int | None:
     return n if words[n].isidentifier() and words[n].lower() not in _NO_ALIAS else None
 
 
-def _is_used_whole(words: list[str], n: int) -> bool:
-    """Whether the statement uses the row with the alias at `words[n]` as one value."""
+def _whole_rows(words: list[str], n: int) -> list[int]:
+    """Where the row with the alias at `words[n]` is used as one value."""
     at = _alias(words, n)
     if at is None:
-        return False
-    start = max((i for i in range(at) if words[i] == ";"), default=0)
-    end = next((i for i in range(at, len(words)) if words[i] == ";"), len(words) - 1)
-    return any(
-        words[i] == words[at]
-        and words[i + 1] != "."
-        and words[i - 1].upper() in ("(", ",", "[", "SELECT", "THEN", "ELSE", "||")
-        for i in range(start, end)
-    )
+        return []
+    return [
+        i
+        for i in range(_end_of_query(words, at, -1) + 1, _end_of_query(words, at, 1))
+        if words[i] == words[at]
+        and words[i + 1] not in (".", "(")
+        and words[i - 1].upper() in _BEFORE_A_VALUE
+        and not _is_locked(words, i)
+    ]
+
+
+def _end_of_query(words: list[str], at: int, step: int) -> int:
+    """The first token, going one way, that is outside the query that `words[at]` is in."""
+    depth = 0
+    while 0 <= at < len(words) and words[at]:
+        depth += step * {"(": 1, ")": -1}.get(words[at], 0)
+        if depth < 0 or (depth == 0 and words[at].upper() in _BETWEEN_QUERIES):
+            break
+        at += step
+    return at
+
+
+def _is_locked(words: list[str], at: int) -> bool:
+    """Whether the name is in the list of a FOR UPDATE OF."""
+    while words[at - 1] == ",":
+        at -= 2
+    return words[at - 1].upper() == "OF"
 
 
 def _edited(text: str, edits: list[Edit]) -> str:
-    for start, end, replacement in reversed(edits):
+    for (start, end), replacement in sorted({(s, e): r for s, e, r in edits}.items(), reverse=True):
         text = text[:start] + replacement + text[end:]
     return text
 
