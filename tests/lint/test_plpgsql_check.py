@@ -1,5 +1,9 @@
 import psycopg
 
+from pywi.deploy.plan import Plan, current_release
+from pywi.deploy.scripts import install_script
+from pywi.deploy.shards import beside_shards
+
 # A trigger function is checked once for each trigger that calls it, against that table.
 FINDINGS = """
     SELECT DISTINCT format('%%s%%s line %%s: %%s: %%s', p.proname, ' on ' || t.tgrelid::regclass,
@@ -33,3 +37,15 @@ def test_plpgsql_check_would_find_a_wrong_column(wi, need):
     wi.sql("""CREATE FUNCTION wi._broken() RETURNS text LANGUAGE plpgsql
               AS $$ BEGIN RETURN (SELECT e.nonsense FROM wi.error_codes e LIMIT 1); END $$""")
     assert any("_broken" in finding and "nonsense" in finding for finding in findings(wi, need))
+
+
+def test_plpgsql_check_finds_no_error_in_the_code_as_rewritten_for_citus(blank, need):
+    """Plain copies of the tables stand in for shards, so this needs no Citus."""
+    db, release = blank(), current_release()
+    shards = tuple(
+        f"CREATE TABLE wi.{table}__shard (LIKE wi.{table} INCLUDING ALL)"
+        for table in release.tables
+    )
+    db.connection.execute(install_script(Plan(release=beside_shards(release), new_tables=shards)))
+    found = [finding for finding in findings(db, need) if ": error: " in finding]
+    assert not found, "\n".join(found)

@@ -18,6 +18,15 @@ def session(cluster):
     return Session(connection, Install(cluster.dsn, "wi", cluster.dsn))
 
 
+def timeless(answers):
+    """Without what depends on the time of the call: the feed's cursors, and durations."""
+    return answers | {
+        "feed_cursor": None,
+        "changes": [row[:-1] for row in answers["changes"]],
+        "explain_list": [row.plan for row in answers["explain_list"]],
+    }
+
+
 def test_every_reader_answers_on_a_streaming_standby_as_on_the_primary(pytestconfig, cli):
     major = int(pytestconfig.getoption("pywi_postgres") or 0) or None
     with throwaway(major) as first, scratch(major) as second:
@@ -33,8 +42,10 @@ def test_every_reader_answers_on_a_streaming_standby_as_on_the_primary(pytestcon
             time.sleep(0.01)
 
         answers = read_everything(standby, org)
-        assert answers == read_everything(primary, org)
-        assert [name for name, answer in answers.items() if type(answer) is tuple] == []
+        refused = {name: answer for name, answer in answers.items() if type(answer) is tuple}
+        assert not refused, "read_everything lacks good arguments for these readers"
+        assert timeless(answers) == timeless(read_everything(primary, org))
+        assert primary.changes(SYSTEM, org.acme, answers["feed_cursor"]) == []
         assert answers["get_item"]["title"] == "First"
         assert cli("status", "--dsn", second.dsn, "--schema", "wi").exit_code == 0
         with pytest.raises(psycopg.errors.ReadOnlySqlTransaction):

@@ -13,11 +13,14 @@ SHARDS = """
     SELECT s.shard_name, s.nodename, s.nodeport
     FROM citus_shards s JOIN pg_class c ON c.oid = s.table_name AND c.relkind = 'r'
     WHERE c.relnamespace = %s::regnamespace"""
-# Any DDL or grant in the schema leaves a new version of one of these rows.
-SHAPE = """
-    SELECT {0}._catalog(), n.xmin::text,
-        (SELECT sum(xmin::text::bigint) FROM pg_proc WHERE pronamespace = n.oid)
-    FROM pg_namespace n WHERE n.nspname = '{0}'"""
+# Any DDL in the schema leaves a new version of one of these rows.
+STAMP = """
+    SELECT sum(v::text::bigint) FROM (
+        SELECT xmin FROM pg_proc WHERE pronamespace = %(schema)s::regnamespace
+        UNION ALL
+        SELECT x.xmin FROM pg_class c LEFT JOIN pg_trigger t ON t.tgrelid = c.oid,
+            LATERAL (VALUES (c.xmin), (t.xmin)) x (xmin)
+        WHERE c.relnamespace = %(schema)s::regnamespace) s (v)"""
 
 
 class ReusedInstall:
@@ -28,11 +31,12 @@ class ReusedInstall:
         self.dsn = dsn
         self.schema = f"org_{secrets.token_hex(4)}"
         self.coordinator = psycopg.connect(dsn, autocommit=True)
-        self.shape = None
+        self.shape = self.stamp = None
 
     def fresh(self):
-        if self.shape is None or self.shape != self._shape():
+        if self.shape is None or (self.stamp != self._stamp() and self.shape != self._shape()):
             self._install()
+        self.stamp = self._stamp()
         with self.worker.transaction(), self.worker.cursor() as cursor:
             cursor.execute("SET LOCAL session_replication_role = replica")
             cursor.execute("SET LOCAL citus.enable_manual_changes_to_shards = on")
@@ -47,7 +51,10 @@ class ReusedInstall:
         self.coordinator.execute(f"DROP SCHEMA IF EXISTS {self.schema} CASCADE")
 
     def _shape(self):
-        return self.coordinator.execute(SHAPE.format(self.schema)).fetchone()
+        return self.coordinator.execute(f"SELECT {self.schema}._catalog()").fetchone()
+
+    def _stamp(self):
+        return self.coordinator.execute(STAMP, {"schema": self.schema}).fetchone()
 
     def _install(self):
         self.drop()

@@ -17,6 +17,17 @@ def populate(wi):
     org.item = wi.create_item(org.owner, org.api, "issue", "First", fields | {"milestone": "1.0"})
     org.other = wi.create_item(org.owner, org.web, "issue", "Second", {"idempotency_key": "k"})
     wi.link_items(org.owner, org.item, org.other, "blocks")
+    wi.create_custom_field(org.owner, org.acme, "Team", "text")
+    wi.create_status(org.owner, org.acme, "Review", "in_progress")
+    wi.create_type(org.owner, org.acme, "Spike")
+    epic = wi.create_item(org.owner, org.acme, "epic", "Epic")
+    wi.update_item(org.owner, org.item, {"parent_id": epic, "weight": 3, "custom": {"Team": "A"}})
+    wi.create_note(org.guest, org.item, "Ask @owner")
+    wi.set_reaction(org.guest, org.item, "thumbsup")
+    wi.log_time(org.developer, org.item, 600)
+    org.requirement = wi.create_item(org.owner, org.web, "requirement", "Be fast")
+    wi.add_test_report(org.owner, org.requirement, "passed")
+    wi.move_item(org.owner, wi.create_item(org.owner, org.web, "issue", "Moved"), org.api)
     wi.update_item(org.developer, org.other, {"state": "closed"})
     wi.delete_item(org.owner, wi.create_item(org.owner, org.api, "task", "Gone"))
     wi.move_namespace(SYSTEM, org.web, wi.create_namespace(SYSTEM, "elsewhere"))
@@ -44,6 +55,8 @@ def read_everything(wi, org):
         "username": "developer",
         "path": "acme",
         "reference": "acme/platform/api#1",
+        "type": "issue",
+        "group_by": "state",
         "name": "viewed",
         "other_name": "viewed",
         "first_day": today - timedelta(1),
@@ -51,7 +64,12 @@ def read_everything(wi, org):
         "sketch": sketch,
         "sketches": [sketch],
     }
-    special = {"get_namespace": {"id": org.acme}}
+    special = {
+        "get_namespace": {"id": org.acme},
+        "get_user": {"id": org.guest},
+        "list_todos": {"actor": org.developer},
+        "list_test_reports": {"item_id": org.requirement},
+    }
     answers = {}
     for function, names in wi.sql(READERS):
         given = arguments | special.get(function, {})
