@@ -17,8 +17,10 @@ $$;
 
 -- Derives the paths of these namespaces, and of all below them, from the parent pointers. Their own
 -- parents' paths must be right. Returns the ids that it reached.
+--
+-- A cached plan would otherwise read every namespace to join a few.
 CREATE FUNCTION wi._derive_paths(top_ids bigint[]) RETURNS bigint[]
-LANGUAGE plpgsql AS $$
+LANGUAGE plpgsql SET enable_hashjoin = off SET enable_mergejoin = off AS $$
 DECLARE
     v_ids bigint[];
     v_traversals text[];
@@ -85,14 +87,13 @@ BEGIN
         PERFORM wi._fail('namespace_rule', format('%s cannot be put inside itself',
             wi._quote((SELECT min(o.path) FROM unnest(old_rows) o WHERE o.id <> ALL (v_reached)))));
     END IF;
-    PERFORM wi._check_placement(n, parent)
-    FROM wi.namespaces n JOIN wi.namespaces parent ON parent.id = n.parent_id
-    WHERE n.id = ANY (v_reached);
+    PERFORM wi._check_placement(n, (SELECT p FROM wi.namespaces p WHERE p.id = n.parent_id))
+    FROM wi.namespaces n WHERE n.id = ANY (v_reached);
 
     -- From the top down, since what a namespace brings along is inherited by those below it.
     FOR v_old IN
-        SELECT o.* FROM unnest(old_rows) o JOIN wi.namespaces n ON n.id = o.id
-        ORDER BY n.traversal_key
+        SELECT o.* FROM unnest(old_rows) o
+        ORDER BY (SELECT n.traversal_key FROM wi.namespaces n WHERE n.id = o.id)
     LOOP
         SELECT n.* INTO v_new FROM wi.namespaces n WHERE n.id = v_old.id;
         IF v_new.parent_id IS DISTINCT FROM v_old.parent_id THEN
