@@ -6,7 +6,7 @@ import random
 import pytest
 
 from pywi import errors
-from tests.support import together
+from tests.support import blocked, together
 
 SET_TYPE = "UPDATE wi.work_items SET type = %s, status = NULL WHERE id = %s"
 
@@ -99,3 +99,23 @@ def test_many_writers_of_one_graph_neither_deadlock_nor_close_a_cycle(wi, new_is
     for source, target in edges:
         order.add(target, source)
     assert len(list(order.static_order())) == 14
+
+
+def test_a_link_and_a_new_parent_see_each_other(new, race):
+    issue, one, other = new(), new("task"), new("task")
+    race(link(issue, one), lambda s: s.set_parent(-1, one, issue), "WI021")
+    race(lambda s: s.set_parent(-1, other, issue), link(other, issue), "WI022")
+
+
+def test_a_conversion_waits_for_a_change_of_the_sources_restrictions(
+    wi, org, new, connect, isolation
+):
+    source, target = new(), new(namespace=wi.create_namespace(-1, "other"))
+    link(source, target)(wi)
+    maintainer, converter = connect("read committed"), connect(isolation)
+    maintainer.delete_link_restriction(-1, org.acme, "issue", "task", "blocks")
+
+    waiting = blocked(converter, converter.convert_item, -1, target, "task")
+    maintainer.commit()
+    assert waiting.exception().sqlstate == ("WI022" if isolation == "read committed" else "40001")
+    converter.rollback()

@@ -15,6 +15,7 @@ TYPES = ["epic", "epic", "feature", "issue", "issue", "issue", "task", "task", "
 
 def random_call(draw, items, namespaces):
     item, other = draw.sample(items, 2)
+    root, group, project, other_root = namespaces
     namespace = draw.choice(namespaces)
     fields = draw.choice(
         [
@@ -39,6 +40,13 @@ def random_call(draw, items, namespaces):
             ("mark_duplicate", item, other),
             ("rank_item", item, other),
             ("create_note", item, "Text"),
+            draw.choice(
+                [
+                    ("move_namespace", project, draw.choice([root, group, other_root])),
+                    ("update_type", root, "issue", {"add_widgets": ["weight"]}),
+                    ("update_type", root, "issue", {"remove_widgets": ["weight"]}),
+                ]
+            ),
             ("delete_item", draw.choice(items[len(TYPES) :] or [0])),
         ]
     )
