@@ -128,6 +128,8 @@ class World:
                 return {"items": [{"id": item}]}
             case "create_notes":
                 return {"notes": [{"item_id": item, "body": "New"}]}
+            case "apply_scheme":
+                return {"scheme": self.wi.export_scheme(SYSTEM, self.ids["root"])}
             case "delete_namespace":
                 return {"id": self.ids["empty"]}
             case "namespace_id":

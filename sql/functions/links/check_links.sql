@@ -16,8 +16,8 @@ BEGIN
     PERFORM wi._require_allowed_links(actor, links);
 
     SELECT i.id, i.parent_id INTO v_id, v_parent_id
-    FROM unnest(links) l
-    JOIN wi.work_items i ON i.id = ANY (ARRAY[l.source_id, l.target_id])
+    FROM unnest(links) l, unnest(ARRAY[l.source_id, l.target_id]) e (id),
+        LATERAL (SELECT i.id, i.parent_id FROM wi.work_items i WHERE i.id = e.id LIMIT 1) i
     WHERE i.parent_id IN (l.source_id, l.target_id)
     LIMIT 1;
     IF FOUND THEN
@@ -51,10 +51,8 @@ $$;
 CREATE FUNCTION wi._linked_namespaces(ids bigint[]) RETURNS bigint[]
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    RETURN ARRAY(
-        SELECT DISTINCT s.namespace_id
-        FROM wi.work_item_links l JOIN wi.work_items s ON s.id = l.source_id
-        WHERE l.target_id = ANY (ids));
+    RETURN wi._namespaces_of(
+        ARRAY(SELECT l.source_id FROM wi.work_item_links l WHERE l.target_id = ANY (ids)));
 END
 $$;
 

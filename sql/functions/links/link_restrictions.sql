@@ -48,12 +48,15 @@ DECLARE
     v_broken wi.work_item_links[] := '{}'::wi.work_item_links[];
 BEGIN
     FOR v_kind IN
-        SELECT n.root_id, s.type AS source_type, t.type AS target_type, l.link_type,
+        SELECT s.root_id, s.type AS source_type, t.type AS target_type, l.link_type,
             array_agg(l::wi.work_item_links ORDER BY l.source_id, l.target_id) AS alike
-        FROM unnest(links) l
-        JOIN wi.work_items s ON s.id = l.source_id
-        JOIN wi.namespaces n ON n.id = s.namespace_id
-        JOIN wi.work_items t ON t.id = l.target_id
+        -- LIMIT keeps each lookup an index probe, however small the table was when planned.
+        FROM unnest(links) l,
+            LATERAL (
+                SELECT s.type,
+                    (SELECT n.root_id FROM wi.namespaces n WHERE n.id = s.namespace_id) AS root_id
+                FROM wi.work_items s WHERE s.id = l.source_id LIMIT 1) s,
+            LATERAL (SELECT t.type FROM wi.work_items t WHERE t.id = l.target_id LIMIT 1) t
         GROUP BY 1, 2, 3, 4
     LOOP
         IF NOT wi._link_allowed(

@@ -6,11 +6,12 @@ BEGIN
         WITH RECURSIVE chain (id) AS (
             SELECT _duplicates.id
             UNION
-            SELECT t.duplicated_to_id
-            FROM chain JOIN wi.work_item_transitions t ON t.work_item_id = chain.id
-            WHERE t.duplicated_to_id IS NOT NULL
+            SELECT (
+                SELECT t.duplicated_to_id FROM wi.work_item_transitions t
+                WHERE t.work_item_id = chain.id)
+            FROM chain
         )
-        SELECT chain.id FROM chain);
+        SELECT chain.id FROM chain WHERE chain.id IS NOT NULL);
 END
 $$;
 

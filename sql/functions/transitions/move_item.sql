@@ -17,7 +17,8 @@ BEGIN
         v_moving := v_moving || v_level;
         v_child_ids := ARRAY(
             SELECT c.id
-            FROM unnest(v_level) p JOIN wi.work_items c ON c.parent_id = (p.item).id
+            FROM unnest(v_level) p,
+                LATERAL (SELECT c.* FROM wi.work_items c WHERE c.parent_id = (p.item).id OFFSET 0) c
             WHERE c.type = 'task' OR ((p.item).type, c.type) IN (
                 SELECT r.parent_type, r.child_type FROM unnest(v_rules) r
                 WHERE NOT r.cross_hierarchy_enabled)
@@ -72,13 +73,13 @@ CREATE FUNCTION wi._mapped_values(ids bigint[]) RETURNS jsonb[]
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(
-        SELECT wi._carried_fields(i)
+        SELECT wi._carried_fields(i::wi.work_items)
             || jsonb_build_object('type', i.type, 'reference', wi._reference(n.path, i.iid))
             || (SELECT coalesce(jsonb_object_agg('custom.' || c.key, c.value), '{}')
                 FROM jsonb_each(wi._custom_json(i.id, n.root_id)) c)
-        FROM unnest(ids) WITH ORDINALITY AS wanted (id, place)
-        JOIN wi.work_items i ON i.id = wanted.id
-        JOIN wi.namespaces n ON n.id = i.namespace_id
+        FROM unnest(ids) WITH ORDINALITY AS wanted (id, place),
+            LATERAL (SELECT i.* FROM wi.work_items i WHERE i.id = wanted.id LIMIT 1) i,
+            LATERAL (SELECT n.* FROM wi.namespaces n WHERE n.id = i.namespace_id LIMIT 1) n
         ORDER BY wanted.place);
 END
 $$;
