@@ -14,6 +14,7 @@ COMMANDS = {
     "bundle": "Write the install as a SQL script or an extension.",
     "grant": "Give an application's role the public functions.",
     "import": "Import from GitHub, GitLab, Jira, a spreadsheet or an export.",
+    "export": "Write a group and all below it as JSON Lines.",
     "list": "List, search or count a group's items.",
     "show": "Show one item.",
     "usage": "Show daily, weekly and monthly active users.",
@@ -24,10 +25,12 @@ COMMANDS = {
     "tree": "Draw an item and all below it, with their roll-ups.",
     "types": "Show the types' widgets and hierarchy.",
     "scheme": "Export or apply a root's configuration.",
+    "purge": "Delete a root for good.",
+    "erase-user": "Delete a user, also from history.",
     "psql": "Open psql on the database.",
     "server": "Start, stop or locate the embedded PostgreSQL.",
 }
-_MODULES = {"import": "import_", "list": "list_"}
+_MODULES = {"erase-user": "erase_user", "import": "import_", "list": "list_"}
 
 
 class _Commands(click.Group):

@@ -18,6 +18,7 @@ from pywi.importing.load import Progress, import_file
 from pywi.importing.source import Options, Record
 
 _SECONDS_BETWEEN_LINES = 5
+_EXAMPLES = 3
 
 
 def _timezone(_: click.Context, __: click.Parameter, name: str | None) -> tzinfo:
@@ -160,7 +161,7 @@ def _lines(report: Record) -> Iterator[str]:
     if report["added"]:
         yield "Added: " + ", ".join(f"{name} {n}" for name, n in sorted(report["added"].items()))
     for notice in report["notices"]:
-        examples = list(dict.fromkeys(notice["examples"]))
+        examples = list(dict.fromkeys(notice["examples"]))[:_EXAMPLES]
         yield f"{notice['count']:>6}  {notice['what']}: {'; '.join(examples)}"
     if report["dry_run"]:
         yield "This was a dry run; nothing was changed."

@@ -65,10 +65,9 @@ def _read_export(source: Source) -> Iterator[Record]:
     with source.text() as file:
         for where, record in json_lines(file):
             ended = record.get("kind") == "end"
-            if not ended:
-                yield record | {"at": where}
+            yield record | {"at": where}
     if not ended:
-        raise BadFile('the export is cut short: its last line is not {"kind": "end"}')
+        raise BadFile('the export is cut short: its last record is not of the kind "end"')
 
 
 def _read_sheet(source: Source, name: str | None) -> Reading:

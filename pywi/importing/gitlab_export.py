@@ -222,6 +222,7 @@ class _Export:
             "confidential": bool(issue.get("confidential")),
             "author": self.user(issue.get("author_id")),
             "closed_by": self.user(issue.get("closed_by_id")),
+            "last_edited_by": self.user(issue.get("last_edited_by_id")),
             "assignees": [self.user(a["user_id"]) for a in issue.get("issue_assignees") or ()],
             "labels": [
                 self.label(link["label"])
@@ -238,7 +239,7 @@ class _Export:
                 self.timelog(log) for log in issue.get("timelogs") or () if log["time_spent"]
             ],
         }
-        for name in ("title", "created_at", "updated_at", "closed_at", "weight"):
+        for name in ("title", "created_at", "updated_at", "closed_at", "last_edited_at", "weight"):
             item[name] = issue.get(name)
         for name in ("start_date", "due_date"):
             item[name] = issue.get(name) and issue[name][:10]
@@ -275,11 +276,7 @@ class _Export:
 
     def reactions(self, subject: Record) -> list[Record]:
         return [
-            {
-                "user": self.user(emoji["user_id"]),
-                "emoji": emoji["name"],
-                "created_at": emoji.get("created_at"),
-            }
+            {"user": self.user(emoji["user_id"]), "emoji": emoji["name"]}
             for emoji in subject.get("award_emoji") or ()
         ]
 

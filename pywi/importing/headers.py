@@ -28,18 +28,14 @@ JIRA = vocabulary(
     "|상태 범주",
     project_name="Project name|Space name|Nombre del proyecto|Nom du projet|Nome do projeto"
     "|프로젝트 이름",
+    project_description="Project description|Descripción del proyecto|Description du projet"
+    "|Descrição do projeto|프로젝트 설명",
     priority="Priority|Prioridad|Priorité|Prioridade|우선 순위",
     resolution="Resolution|Resolución|Résolution|Resolução|해결",
     assignees="Assignee|Persona asignada|Responsable|Personne assignée|Responsável|담당자",
-    assignees_id="Assignee Id|ID de la persona asignada|ID de la personne assignée"
-    "|ID do responsável|담당자 ID",
     author="Reporter|Informador|Rapporteur|Relator|보고자",
-    author_id="Reporter Id|ID del informador|ID du rapporteur|ID do relator|보고자 ID",
     creator="Creator|Creador|Créateur|Criador|만든 사람",
-    creator_id="Creator Id|ID del creador|ID du créateur|ID do criador|만든 사람 ID",
-    subscribers="Watchers|Interesados|Observadores|Observateurs|관찰자",
-    subscribers_id="Watchers Id|ID de los interesados|ID de los observadores|ID des observateurs"
-    "|ID dos observadores|관찰자 ID",
+    subscribers="Watchers|Interesados|Observadores|Seguidores|Observateurs|관찰자",
     created_at="Created|Creada|Création|Criado|만듦",
     updated_at="Updated|Actualizada|Mise à jour|Atualizado(a)|업데이트",
     closed_at="Resolved|Resuelta|Résolu|Resolvido|해결됨",
@@ -146,6 +142,7 @@ PLAIN = vocabulary(
 FIELDS = sorted(
     {*PLAIN.values(), "resolution", "parent_id", "id", "subscribers", "custom", "ignore"}
 )
+_PEOPLE = ("author", "creator", "assignees", "subscribers")
 _REPEATED = {"labels", "assignees", "subscribers", "comment", "custom", "ignore", "iteration"}
 
 
@@ -173,7 +170,7 @@ def mapping(pairs: Mapping[str, str]) -> dict[str, str]:
 def columns(header: list[str], words: Mapping[str, str], mapped: Mapping[str, str]) -> list[Column]:
     """Each column's meaning, or "" for none. A field that --map gives is taken from no other."""
     taken = set(mapped.values()) - _REPEATED
-    found = []
+    found: list[Column] = []
     for index, text in enumerate(map(str.strip, header)):
         name, meaning = text, words.get(fold(text), "")
         wrapped = re.fullmatch(r"(.+?)\s*\((.*)\)", text) if words is JIRA else None
@@ -182,9 +179,20 @@ def columns(header: list[str], words: Mapping[str, str], mapped: Mapping[str, st
             if meaning == "custom":
                 meaning = JIRA_FIELDS.get(fold(name), meaning)
         elif words is JIRA and not meaning:
-            meaning = JIRA_FIELDS.get(fold(text), "")
+            meaning = JIRA_FIELDS.get(fold(text)) or _account_ids(text, found)
         elif text == "#":
             meaning = "key"
         meaning = mapped.get(fold(text) or text, "" if meaning in taken else meaning)
         found.append(Column(index, text, meaning, name))
     return found
+
+
+def _account_ids(header: str, before: list[Column]) -> str:
+    """Jira follows each column of people with one of their ids, named as in "ID del creador"."""
+    if before and re.search(r"(?i)\bid\b", header):
+        last = before[-1]
+        if last.meaning in _PEOPLE and fold(last.header) in fold(header):
+            return f"{last.meaning}_id"
+        if last.meaning.endswith("_id") and fold(last.header) == fold(header):
+            return last.meaning
+    return ""

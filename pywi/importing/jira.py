@@ -29,7 +29,8 @@ class JiraSheet(Sheet):
             raise self.bad("key", f'"{(key or "")[:80]}" is not an issue key such as AB-12')
         item = super().identity()
         if name := self.cell("project_name"):
-            self.define("project", item["project"], name=name)
+            about = self.cell("project_description")
+            self.define("project", item["project"], name=name, description=about)
         if rank := self.cell("rank"):
             item["order"] = rank
         return item

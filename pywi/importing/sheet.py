@@ -19,6 +19,8 @@ KEY = re.compile(r"([A-Za-z][A-Za-z0-9_]*)-([0-9]{1,15})")
 _NUMBER = re.compile(r"#?0*([1-9][0-9]{0,14})(\.0+)?")
 _MOMENTS = ("created_at", "updated_at", "closed_at")
 _DAYS = ("start_date", "due_date")
+# An item has one of each. The custom fields that keep those before its last.
+_EARLIER = {"milestone": "Earlier milestones", "iteration": "Earlier iterations"}
 _CUSTOM = ("custom", "choices", "priority", "resolution")
 
 
@@ -43,6 +45,7 @@ class Sheet:
         )
         self.row: list[str] = []
         self.where = ""
+        self.extra: Record = {}
         self.definitions: list[Record] = []
 
     def meaning(self, column: Column) -> str:
@@ -60,13 +63,13 @@ class Sheet:
     def records(self) -> Iterator[Record]:
         yield from self.custom.definitions(self.table)
         for line, row in self.table.rows():
-            self.row, self.where = row, f"line {line}"
+            self.row, self.where, self.extra = row, f"line {line}", {}
             item = self.identity()
             item |= {"kind": "item", "at": self.where}
             item |= self.text() | self.dates() | self.state() | self.people() | self.planning()
             item |= self.relations() | self.activity()
-            if custom := self.custom.values(self.row, self.unescaped):
-                item["custom"] = item.get("custom", {}) | custom
+            if custom := self.custom.values(self.row, self.unescaped) | self.extra:
+                item["custom"] = custom
             self.count_the_rest()
             yield from self.definitions
             self.definitions.clear()
@@ -130,7 +133,8 @@ class Sheet:
             return item | {"number": int(found[1])}
         if "#" in key and key.rpartition("#")[2].isdecimal():
             return item | {"number": int(item["key"]) or None}
-        return item | {"custom": {self.columns["key"][0].header: key}}
+        self.extra[self.columns["key"][0].header] = key
+        return item
 
     def reference(self, key: str, project: str) -> Record:
         if found := KEY.fullmatch(key):
@@ -204,10 +208,11 @@ class Sheet:
         )
         if "labels" in self.columns:
             item["labels"] = self.listed("labels")
-        for meaning in self.columns.keys() & {"milestone", "iteration"}:
-            *earlier, last = self.cells(meaning) or [""]
-            item[meaning] = self.unescaped(last) or None
-            self.source.omit(f"{meaning}s before an item's last", self.where, len(earlier))
+        for meaning in self.columns.keys() & _EARLIER.keys():
+            *earlier, last = map(self.unescaped, self.cells(meaning) or [""])
+            item[meaning] = last or None
+            if earlier:
+                self.extra[_EARLIER[meaning]] = ", ".join(earlier)
         return item
 
     def relations(self) -> Record:

@@ -58,7 +58,12 @@ def test_a_story_keeps_all_its_fields_and_its_key_resolves(load, wi):
         "iteration": "Sprint 2",
         "weight": 5,
         "parent_id": load.id("ab-3"),
-        "custom": {"Priority": "High", "Go live": "2023-05-05", "Risk": 3.5},
+        "custom": {
+            "Priority": "High",
+            "Go live": "2023-05-05",
+            "Risk": 3.5,
+            "Earlier iterations": "Sprint 1",
+        },
     }
     assert {key: story[key] for key in expected} == expected
     assert load.notes("AB-12") == [(load.username(story["assignees"][0]), "Works; mostly")]
@@ -67,7 +72,6 @@ def test_a_story_keeps_all_its_fields_and_its_key_resolves(load, wi):
     assert left_out == {
         "not carried over: attachments",
         "not carried over: empty comments",
-        "not carried over: iterations before an item's last",
     }
 
 

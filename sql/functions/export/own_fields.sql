@@ -2,6 +2,7 @@
 CREATE FUNCTION wi._own_fields(item wi.work_items, root_id bigint) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
+    item := wi._own_values(item);
     RETURN jsonb_build_object(
         'type', item.type,
         'title', item.title,
@@ -17,8 +18,8 @@ BEGIN
         'labels', item.labels,
         'milestone', item.milestone,
         'iteration', item.iteration,
-        'start_date', nullif(item.start_date, item.inherited_start_date),
-        'due_date', nullif(item.due_date, item.inherited_due_date),
+        'start_date', item.start_date,
+        'due_date', item.due_date,
         'weight', item.weight,
         'health_status', item.health_status,
         'color', item.color,

@@ -11,8 +11,13 @@ $$;
 
 CREATE FUNCTION wi._import_kinds() RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT '{export, scheme, project, user, member, label, milestone, iteration, field, item}'::text[]
+    SELECT '{
+        export, scheme, project, user, member, label, milestone, iteration, field, item, end
+    }'::text[]
 $$;
+
+CREATE FUNCTION wi._import_project_key(name text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT lower(name COLLATE wi.unicode) COLLATE "C" $$;
 
 -- Starts every turn of an import, so that one index serves them all.
 CREATE FUNCTION wi._import_turns(import_id bigint) RETURNS text
@@ -48,9 +53,9 @@ BEGIN
         r.record
     FROM (
         SELECT g.given, g.place, g.given ->> 'kind' AS kind, g.given ->> 'order' AS ordering,
-            lower(coalesce(g.given ->> 'project', '') COLLATE wi.unicode) AS project,
+            wi._import_project_key(coalesce(g.given ->> 'project', '')) AS project,
             CASE WHEN g.given ->> 'kind' = 'project'
-                THEN lower(g.given ->> 'key' COLLATE wi.unicode) ELSE g.given ->> 'key' END AS key,
+                THEN wi._import_project_key(g.given ->> 'key') ELSE g.given ->> 'key' END AS key,
             CASE WHEN g.given ->> 'number' ~ '^[1-9][0-9]{0,14}$'
                 THEN (g.given ->> 'number')::bigint END AS number,
             CASE WHEN jsonb_typeof(g.given) = 'object'

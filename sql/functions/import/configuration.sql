@@ -7,8 +7,7 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(
         SELECT r.key FROM jsonb_each(wi._field_rules()) r
-        WHERE r.value ->> 0 <> ALL (item_type.widgets || '{core, origin}'::text[])
-            OR r.key = 'weight' AND r.key = ANY (item_type.rolled_up));
+        WHERE r.value ->> 0 <> ALL (wi._own_widgets(item_type) || '{core, origin}'::text[]));
 END
 $$;
 

@@ -49,7 +49,7 @@ BEGIN
     -- An export says where each definition stands. Other sources use one from above if there is one.
     IF base IS NULL AND (v_here IS NULL OR run.source = 'pywi' AND NOT v_own) THEN
         PERFORM wi._create_imported_definition(run, namespace_id, record.kind, record.key, fields);
-    ELSIF v_own THEN
+    ELSIF v_own AND base IS NOT NULL THEN
         v_merged := wi._merge_values(base, fields, v_here);
         PERFORM wi._note_local_edits(run, record.at, v_merged.edited);
         CASE

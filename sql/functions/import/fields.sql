@@ -3,7 +3,7 @@ CREATE FUNCTION wi._import_envelope() RETURNS text[]
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT '{
         key, project, id, number, alias, keyless, author, closed_by, status_category,
-        parent, position, links, transitions,
+        parent, position, links, transitions, hidden, last_edited_at, last_edited_by,
         notes, reactions, timelogs, time_spent, subscribers, unsubscribed, todos, test_reports
     }'::text[]
 $$;

@@ -8,6 +8,9 @@ BEGIN
         EXIT WHEN (wi.advance_import(actor, import_id)).step IS NULL;
     END LOOP;
     v_run := wi._import(actor, import_id);
+    IF wi._import_needs(v_run, 'scheme') THEN
+        PERFORM wi._tighten_imported_scheme(v_run);
+    END IF;
     -- Reactions, time logs and the like were written without an event each.
     IF wi._import_needs(v_run, 'resync') THEN
         PERFORM wi._record_resync(actor, v_run.namespace_id, 'import');

@@ -79,6 +79,18 @@ BEGIN
     SELECT v_ids[i.ordinality], wi._name('alias', i.record -> 'alias')
     FROM unnest(items) WITH ORDINALITY i
     WHERE i.record ->> 'alias' IS NOT NULL;
+    UPDATE wi.work_item_descriptions d
+    SET last_edited_at = e.at, last_edited_by_id = e.user_id
+    FROM (
+        SELECT v_ids[i.ordinality], wi._timestamp('last_edited_at', i.record -> 'last_edited_at'),
+            (wi._import_users(run, ARRAY[i.record ->> 'last_edited_by'])
+                ->> (i.record ->> 'last_edited_by'))::bigint
+        FROM unnest(items) WITH ORDINALITY i
+        WHERE i.record ->> 'last_edited_at' IS NOT NULL) e (id, at, user_id)
+    WHERE d.work_item_id = e.id AND d.root_namespace_id = run.root_id;
+    PERFORM wi._import_hidden(run, v_ids[i.ordinality], i.record -> 'hidden')
+    FROM unnest(items) WITH ORDINALITY i
+    WHERE i.record ? 'hidden';
     PERFORM wi._import_count(run, 'created', cardinality(items));
 END
 $$;

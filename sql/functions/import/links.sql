@@ -98,7 +98,7 @@ BEGIN
     INSERT INTO wi.retired_numbers (namespace_id, iid, work_item_id)
     SELECT f.namespace_id, f.iid, (item.origin).work_item_id
     FROM (
-        SELECT (wi._import_record(run, '_project', '', lower(n ->> 'project' COLLATE wi.unicode))
+        SELECT (wi._import_record(run, '_project', '', wi._import_project_key(n ->> 'project'))
                 -> 'namespace_id')::bigint,
             wi._integer(item.at || ': a former number', n -> 'number', 1, 999999999999999)
         FROM unnest(wi._array(item.at || ': former_numbers', v_given -> 'former_numbers', 10000)) n

@@ -94,9 +94,13 @@ $$;
 CREATE FUNCTION wi._plan_import(run wi.imports) RETURNS wi.imports
 LANGUAGE plpgsql AS $$
 BEGIN
+    IF wi._import_record(run, 'export', '', 'pywi') -> 'version' <> '1' THEN
+        PERFORM wi._fail('invalid_argument', 'the export is in a later format than this pywi reads');
+    END IF;
     PERFORM wi._drop_repeated_records(run);
     PERFORM wi._check_user_mapping(run);
     run := wi._import_projects(run);
+    PERFORM wi._import_scheme(run);
     PERFORM wi._import_definitions(run);
     RETURN run;
 END

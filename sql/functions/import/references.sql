@@ -4,7 +4,7 @@ CREATE FUNCTION wi._referenced_item(run wi.imports, item wi._imported_item, refe
 RETURNS bigint
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_name text := lower(reference ->> 'project' COLLATE wi.unicode);
+    v_name text := wi._import_project_key(reference ->> 'project');
     v_project_id bigint := item.project_id;
 BEGIN
     IF reference ? 'id' THEN

@@ -1,0 +1,48 @@
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import BinaryIO
+
+import click
+
+from pywi.cli.database import Database, database_options
+from pywi.exporting import export_lines, summary
+
+
+@click.command("export")
+@click.argument("path")
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+    default="-",
+    help="File to write, readable by you alone.  [default: standard output]",
+)
+@database_options
+def command(database: Database, path: str, output: Path) -> None:
+    """Write PATH and all below it as JSON Lines, which `pywi import` reads back."""
+    line = ""
+    with database.client() as wi, _replacing(output) as file:
+        for line in export_lines(wi, path):
+            file.write(line.encode())
+    click.echo(summary(line), err=True)
+
+
+@contextmanager
+def _replacing(output: Path) -> Iterator[BinaryIO]:
+    """A failed export leaves the previous file as it was."""
+    if str(output) == "-":
+        yield sys.stdout.buffer
+    elif output.exists() and not output.is_file():
+        with output.open("wb") as device:
+            yield device
+    else:
+        output = output.resolve()
+        with TemporaryDirectory(dir=output.parent) as folder:
+            draft = Path(folder, output.name)
+            draft.touch(0o600)
+            with draft.open("wb") as file:
+                yield file
+            draft.replace(output)
