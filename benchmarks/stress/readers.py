@@ -160,9 +160,10 @@ class Mirror:
         expected = dict(reader.plain("i.id, i.title", self.actor, self.top, {}))
         if cursor is None:
             cursor, self.titles = reader.wi.feed_cursor(self.actor, self.top), expected
-        titles, relist = dict(self.titles), False
+        titles, relist, seen = dict(self.titles), False, []
         while entries := reader.wi.changes(self.actor, self.top, cursor, 1000):
             cursor = entries[-1].cursor
+            seen += entries
             for entry in entries:
                 if entry.action == "resync":
                     relist = True
@@ -173,7 +174,9 @@ class Mirror:
                 elif entry.action == "updated" and "title" in entry.data:
                     titles[entry.item_id] = entry.data["title"]["to"]
         if not relist:
-            _expect(titles.items() ^ expected.items(), set(), self.actor, self.top)
+            wrong = {id for id, _ in titles.items() ^ expected.items()}
+            causes = [(e.item_id, e.action, e.data) for e in seen if e.item_id in wrong]
+            _expect(wrong, set(), self.actor, self.top, causes)
         self.cursor, self.titles = cursor, expected
 
 

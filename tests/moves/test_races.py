@@ -218,3 +218,18 @@ def test_an_edit_whose_item_moved_lets_go_of_it_to_wait_for_the_new_namespace(wi
     holder.commit()
     edit.result()
     assert wi.get_item(org.owner, item).items() >= {"title": "Last", "weight": 2}.items()
+
+
+@pytest.mark.parametrize("deleted", ["item", "namespace"])
+def test_a_lost_link_is_not_reported_where_its_item_no_longer_is(wi, org, connect, deleted):
+    doomed, leaving = fill(wi, org.api, 1) + fill(wi, org.web, 1)
+    wi.link_items(org.owner, doomed, leaving)
+    cursor = wi.feed_cursor(org.owner, org.web)
+    writer = connect("read committed")
+    writer.move_item(org.owner, leaving, org.acme)
+    arguments = [doomed] if deleted == "item" else [org.api, True]
+    deletion = blocked(wi, wi.call, f"delete_{deleted}", org.owner, *arguments)
+    writer.commit()
+    deletion.result()
+    entries = wi.changes(org.owner, org.web, cursor)
+    assert [entry.action for entry in entries if entry.item_id == leaving] == ["removed"]

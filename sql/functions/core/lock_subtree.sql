@@ -51,8 +51,8 @@ END
 $$;
 
 -- Locks the hierarchies that reach out of the namespaces. A writer outside can hold no others, and
--- may need one of these namespaces next.
-CREATE FUNCTION wi._lock_shared_trees(namespace_ids bigint[]) RETURNS void
+-- may need one of these namespaces next. A deletion also needs those of the items' neighbours.
+CREATE FUNCTION wi._lock_shared_trees(namespace_ids bigint[], to_delete boolean) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM wi._lock_trees(ARRAY(
@@ -62,15 +62,18 @@ BEGIN
         SELECT inside.parent_id FROM inside WHERE inside.parent_id IS NOT NULL
         UNION
         SELECT child.id FROM inside JOIN wi.work_items child ON child.parent_id = inside.id
+        UNION
+        SELECT unnest(wi._neighbours(ARRAY(SELECT inside.id FROM inside))) WHERE to_delete
         EXCEPT
         SELECT inside.id FROM inside));
 END
 $$;
 
-CREATE FUNCTION wi._lock_shared_trees_briefly(namespace_ids bigint[]) RETURNS void
+CREATE FUNCTION wi._lock_shared_trees_briefly(namespace_ids bigint[], to_delete boolean)
+RETURNS void
 LANGUAGE plpgsql SET lock_timeout = '100ms' AS $$
 BEGIN
-    PERFORM wi._lock_shared_trees(namespace_ids);
+    PERFORM wi._lock_shared_trees(namespace_ids, to_delete);
 END
 $$;
 
@@ -82,8 +85,9 @@ $$;
 -- namespace, so no order of locks is safe. This waits long only while it holds nothing: when a
 -- namespace stays busy, it lets go of the rest and starts again with that one. If long
 -- transactions defeat that again and again, it stops letting go.
-CREATE FUNCTION wi._hold_subtree(namespace_id bigint, other_ids bigint[], with_trees boolean)
-RETURNS bigint[]
+CREATE FUNCTION wi._hold_subtree(
+    namespace_id bigint, other_ids bigint[], with_trees boolean, to_delete boolean DEFAULT false
+) RETURNS bigint[]
 LANGUAGE plpgsql AS $$
 DECLARE
     v_attempts integer := 0;
@@ -120,9 +124,9 @@ BEGIN
 
             v_busy := NULL;
             IF with_trees AND v_patient THEN
-                PERFORM wi._lock_shared_trees(v_ids);
+                PERFORM wi._lock_shared_trees(v_ids, to_delete);
             ELSIF with_trees THEN
-                PERFORM wi._lock_shared_trees_briefly(v_ids);
+                PERFORM wi._lock_shared_trees_briefly(v_ids, to_delete);
             END IF;
             RETURN v_ids;
         EXCEPTION WHEN lock_not_available THEN

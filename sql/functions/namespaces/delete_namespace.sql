@@ -21,7 +21,7 @@ LANGUAGE plpgsql AS $$
 DECLARE
     -- Checked before the locks too, so that a call that must fail holds nobody up.
     v_namespace wi.namespaces := wi._authorize_deletion(actor, id, recursive);
-    v_ids bigint[] := wi._hold_subtree(id, '{}', true);
+    v_ids bigint[] := wi._hold_subtree(id, '{}', with_trees => true, to_delete => true);
     v_stored_root_ids bigint[] := ARRAY(
         SELECT DISTINCT s.stored_root_id FROM wi.stale_namespaces s
         WHERE s.namespace_id = ANY (v_ids));
