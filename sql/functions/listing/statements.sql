@@ -30,14 +30,17 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- Reads `source`, which gives (key, id, ok), on the budget. `order_by` is NULL if it is in order.
-CREATE FUNCTION wi._on_budget_sql(source text, order_by text) RETURNS text
+-- `sorted_by` is a start of that order which it does have, so that sorting can stop early.
+CREATE FUNCTION wi._on_budget_sql(source text, order_by text, sorted_by text DEFAULT NULL)
+RETURNS text
 LANGUAGE sql STABLE AS $$
     SELECT format($sql$SELECT r.key, CASE WHEN r.place <= ($1).budget THEN r.id END AS id
     FROM (
-        SELECT r.*, row_number() OVER (ROWS UNBOUNDED PRECEDING) AS place
-        FROM (%s LIMIT ($1).budget + 1) r
+        SELECT r.*, row_number() OVER (%3$s ROWS UNBOUNDED PRECEDING) AS place
+        FROM (%1$s LIMIT ($1).budget + 1) r
     ) r
-    WHERE r.ok OR r.place > ($1).budget %s$sql$, source, 'ORDER BY ' || order_by)
+    WHERE r.ok OR r.place > ($1).budget %2$s$sql$,
+        source, 'ORDER BY ' || concat(sorted_by || ', ') || order_by, 'ORDER BY ' || sorted_by)
 $$;
 
 CREATE FUNCTION wi._probe_sql(scan wi._scan, leading_condition text) RETURNS text
@@ -82,8 +85,8 @@ LANGUAGE sql STABLE AS $$
         ORDER BY 1 %4$s$sql$,
         (scan.ordering).key_sql, wi._bounds_sql(scan.ordering), wi._row_test_sql(scan), way.direction,
         way.low, way.high),
-        format('r.fortnight %s, r.place <= ($1).budget, %s',
-            way.direction, wi._order_by_sql(scan.ordering, 'r.key', 'r.id')))
+        'r.place <= ($1).budget, ' || wi._order_by_sql(scan.ordering, 'r.key', 'r.id'),
+        'r.fortnight ' || way.direction)
     FROM (VALUES (true, 'DESC', 'until_key', 'after_key'), (false, 'ASC', 'after_key', 'until_key'))
         way (descending, direction, low, high)
     WHERE way.descending = (scan.ordering).descending
