@@ -66,7 +66,7 @@ def test_a_tree_larger_than_the_budgets_uses_every_plan(wi):
     plans = check_lists(wi, plant(wi, 10, namespaces=90, items=7000), rounds=300)
 
     assert plans >= {
-        *("probe_root", "probe_namespace", "calendar", "merge_namespaces", "merge_roots"),
+        *("probe_root", "probe_namespace", "calendar", "merge_namespaces", "read_root"),
         *("by_label", "by_assignee", "by_words", "by_type", "planner"),
     }
 

@@ -10,8 +10,9 @@ $$;
 
 -- The actor may read the item called `alias`. Filters on relations see only such items.
 CREATE FUNCTION wi._readable_sql(alias text) RETURNS text
-LANGUAGE sql STABLE AS $$
-    SELECT format($sql$(($1).audience = 'private' OR (
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN format($sql$(($1).audience = 'private' OR (
         SELECT wi._may_read(
             wi._effective_role(($1).audience, m.role, n.visibility, n.items_members_only),
             %1$I.confidential, wi._involved(($1).actor, %1$I.author_id, %1$I.assignee_ids))
@@ -19,13 +20,15 @@ LANGUAGE sql STABLE AS $$
             SELECT max(m.role) AS role FROM wi.members m
             WHERE m.user_id = ($1).actor AND m.namespace_id = ANY (n.traversal_ids)
                 AND m.expires_at > %2$L) m
-        WHERE n.id = %1$I.namespace_id))$sql$, alias, to_jsonb(statement_timestamp()) #>> '{}')
+        WHERE n.id = %1$I.namespace_id))$sql$, alias, to_jsonb(statement_timestamp()) #>> '{}');
+END
 $$;
 
 -- "Has a value", for the keys that take "any" and "none"; NULL for the others.
 CREATE FUNCTION wi._has_value_sql(key text) RETURNS text
-LANGUAGE sql STABLE AS $$
-    SELECT CASE
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN CASE
         WHEN key = 'labels' THEN $sql$i.label_keys <> '{}'$sql$
         WHEN key = 'assignees' THEN $sql$i.assignee_ids <> '{}'$sql$
         WHEN key = 'status_category' THEN 'i.status IS NOT NULL'
@@ -34,15 +37,17 @@ LANGUAGE sql STABLE AS $$
             wi._readable_sql('p'))
         WHEN key = ANY ('{status, author_id, milestone, iteration, weight, health_status, closed_at,
             start_date, due_date}') THEN format('i.%I IS NOT NULL', key)
-    END
+    END;
+END
 $$;
 
 CREATE FUNCTION wi._range_sql(key text, value jsonb, key_type text) RETURNS text
-LANGUAGE sql STABLE AS $$
-    SELECT concat_ws(' AND ',
-        format('i.%I >= ', key) || quote_literal(r.low) || '::' || key_type,
-        format('i.%I <= ', key) || quote_literal(r.high) || '::' || key_type)
-    FROM wi._range(key, value, key_type) r
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_range record := wi._range(key, value, key_type);
+BEGIN
+    RETURN format('i.%I BETWEEN %L::%4$s AND %3$L::%4$s', key, v_range.low, v_range.high, key_type);
+END
 $$;
 
 CREATE FUNCTION wi._custom_field_sql(scan wi._scan, name text, value jsonb) RETURNS text
@@ -124,11 +129,8 @@ BEGIN
             ORDER BY s.root_namespace_id NULLS LAST LIMIT 1) = ANY (%L)$sql$, v_categories);
     END IF;
     RETURN format('i.status = ANY (%L)', ARRAY(
-        SELECT s.name FROM (
-            SELECT DISTINCT ON (s.key) s.name, s.category FROM wi.work_item_statuses s
-            WHERE s.root_namespace_id IS NULL OR s.root_namespace_id = scan.root_id
-            ORDER BY s.key, s.root_namespace_id NULLS LAST
-        ) s WHERE s.category = ANY (v_categories)));
+        SELECT s.name FROM unnest(wi._statuses(scan.root_id)) s
+        WHERE s.category = ANY (v_categories)));
 END
 $$;
 
@@ -182,13 +184,10 @@ BEGIN
     WHEN 'milestone', 'iteration' THEN
         RETURN format('i.%I = ANY (%L)', key, wi._filter_timeboxes(key::wi.timebox_kind, value));
     WHEN 'health_status' THEN
-        RETURN format('i.health_status = ANY (%L)',
-            wi._filter_choices(key, value, enum_range(NULL::wi.health_status)::text[]));
+        RETURN format('i.health_status = ANY (%L)', wi._filter_health(value));
     WHEN 'weight' THEN
         IF jsonb_typeof(value) = 'array' THEN
-            RETURN format('i.weight = ANY (%L)', ARRAY(
-                SELECT wi._required(key, wi._integer(key, v))
-                FROM unnest(wi._array(key, value, 1000)) v));
+            RETURN format('i.weight = ANY (%L)', wi._filter_weights(value));
         END IF;
         RETURN wi._range_sql(key, value, 'bigint');
     WHEN 'created_at', 'updated_at', 'closed_at' THEN

@@ -40,6 +40,7 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_wildcards constant jsonb[] := ARRAY['"any"', '"none"', '[]']::jsonb[];
     v_search wi._search;
+    v_range record;
 BEGIN
     IF filter ?| '{not, any, custom}' OR pg_column_size(filter) > 1000
         OR pg_column_compression(filter) IS NOT NULL
@@ -70,6 +71,37 @@ BEGIN
     IF filter -> 'milestone' <> ALL (v_wildcards) THEN
         scan.milestones := wi._filter_timeboxes('milestone', filter -> 'milestone');
         filter := filter - 'milestone';
+    END IF;
+    IF filter ?| '{status, weight, health_status, created_at, updated_at, due_date}' THEN
+        IF filter -> 'status' <> ALL (v_wildcards) THEN
+            scan.statuses := wi._filter_statuses(scan.root_id, filter -> 'status');
+            filter := filter - 'status';
+        END IF;
+        IF jsonb_typeof(filter -> 'weight') IN ('number', 'array') THEN
+            scan.weights := wi._filter_weights(filter -> 'weight');
+            filter := filter - 'weight';
+        END IF;
+        IF filter -> 'health_status' <> ALL (v_wildcards) THEN
+            scan.health_statuses := wi._filter_health(filter -> 'health_status');
+            filter := filter - 'health_status';
+        END IF;
+        IF filter ? 'created_at' THEN
+            v_range := wi._range('created_at', filter -> 'created_at', 'timestamptz');
+            scan.created_from := v_range.low::timestamptz;
+            scan.created_to := v_range.high::timestamptz;
+        END IF;
+        IF filter ? 'updated_at' THEN
+            v_range := wi._range('updated_at', filter -> 'updated_at', 'timestamptz');
+            scan.updated_from := v_range.low::timestamptz;
+            scan.updated_to := v_range.high::timestamptz;
+        END IF;
+        IF filter -> 'due_date' <> ALL (v_wildcards) THEN
+            v_range := wi._range('due_date', filter -> 'due_date', 'date');
+            scan.due_from := v_range.low::date;
+            scan.due_to := v_range.high::date;
+            filter := filter - 'due_date';
+        END IF;
+        filter := filter - '{created_at, updated_at}'::text[];
     END IF;
     IF filter ?| '{search, substring, search_in}' THEN
         v_search := wi._search(filter);
@@ -129,7 +161,7 @@ BEGIN
         END IF;
     END IF;
     v_scan.plain := v_scan.sees_all AND NOT v_scan.filtered AND v_scan.hidden_types IS NULL
-        AND v_scan.tree_from IS NULL;
+        AND v_scan.condition IS NULL AND v_scan.tree_from IS NULL;
     RETURN v_scan;
 END
 $$;

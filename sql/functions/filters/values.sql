@@ -27,10 +27,27 @@ END
 $$;
 
 CREATE FUNCTION wi._filter_choices(key text, value jsonb, choices text[]) RETURNS text[]
-LANGUAGE sql STABLE AS $$
-    SELECT ARRAY(
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
         SELECT wi._required(key, wi._choice(key, v, choices))
-        FROM unnest(wi._array(key, wi._as_list(key, value), 1000)) v)
+        FROM unnest(wi._array(key, wi._as_list(key, value), 1000)) v);
+END
+$$;
+
+CREATE FUNCTION wi._filter_health(value jsonb) RETURNS wi.health_status[]
+LANGUAGE sql STABLE AS $$
+    SELECT wi._filter_choices('health_status', value,
+        enum_range(NULL::wi.health_status)::text[])::wi.health_status[]
+$$;
+
+CREATE FUNCTION wi._filter_weights(value jsonb) RETURNS integer[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT wi._required('weight', wi._integer('weight', v))::integer
+        FROM unnest(wi._array('weight', wi._as_list('weight', value), 1000)) v);
+END
 $$;
 
 -- Items hold a name as its definition spells it, so these find the spellings of the names given.
@@ -60,18 +77,11 @@ CREATE FUNCTION wi._filter_statuses(root_id bigint, value jsonb) RETURNS text[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_keys text[] := wi._filter_keys('status', value);
-    v_names text[];
-    v_known text[];
 BEGIN
-    SELECT coalesce(array_agg(DISTINCT s.name), '{}'), coalesce(array_agg(DISTINCT s.key), '{}')
-    INTO v_names, v_known
-    FROM wi.work_item_statuses s
-    WHERE s.key = ANY (v_keys) AND (coalesce(s.root_namespace_id, 0) IN (0, root_id)) IS NOT FALSE;
-    IF root_id IS NOT NULL AND NOT v_keys <@ v_known THEN
-        PERFORM wi._fail('invalid_argument', format('unknown status %s',
-            wi._quote((SELECT min(k) FROM unnest(v_keys) k WHERE k <> ALL (v_known)))));
+    IF root_id IS NULL THEN
+        RETURN ARRAY(SELECT DISTINCT s.name FROM wi.work_item_statuses s WHERE s.key = ANY (v_keys));
     END IF;
-    RETURN v_names;
+    RETURN ARRAY(SELECT (wi._status(root_id, k)).name FROM unnest(v_keys) k);
 END
 $$;
 
@@ -118,6 +128,8 @@ BEGIN
     IF v_bounds = '{}' OR v_bounds ?& '{gt, gte}' OR v_bounds ?& '{lt, lte}' THEN
         PERFORM wi._bad_value(key, value, 'a range with one lower end, one upper end, or both');
     END IF;
+    low := CASE key_type WHEN 'bigint' THEN '0' ELSE '-infinity' END;
+    high := CASE key_type WHEN 'bigint' THEN '2147483647' ELSE 'infinity' END;
     FOREACH v_bound IN ARRAY '{gte, gt, lte, lt}'::text[] LOOP
         CONTINUE WHEN NOT v_bounds ? v_bound;
         v_value := wi._required(key, nullif(v_bounds -> v_bound, 'null'));

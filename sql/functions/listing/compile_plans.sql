@@ -1,54 +1,101 @@
 -- Planning a listing statement takes longer than running it, and PL/pgSQL caches the plans of
 -- static SQL only. So each install writes wi._statement's text out as functions, one for each
--- ordering, in which $1 is the scan just as it is under EXECUTE.
+-- ordering. For a scan or plan that it has no statement for, such a function returns NULL.
 
-CREATE FUNCTION wi._compile_ordering(name text, scan wi._scan) RETURNS void
+-- One plan as a PL/pgSQL branch: its statement for one state and, if that differs, for both.
+CREATE FUNCTION wi._plan_branch(plan text, scan wi._scan) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_one text;
+    v_both text;
+BEGIN
+    scan.opened := true;
+    scan.closed := false;
+    v_one := format('RETURN ARRAY(%s);', wi._statement(plan, scan));
+    scan.closed := true;
+    v_both := format('RETURN ARRAY(%s);', wi._statement(plan, scan));
+    IF v_one <> v_both THEN
+        v_one := format(E'IF scan.opened AND scan.closed THEN\n%s\nEND IF;\n%s', v_both, v_one);
+    END IF;
+    -- A variable's field is read directly; a parameter's, through the whole row.
+    RETURN format(E'WHEN %L THEN\n%s\n', plan, replace(v_one, '($1).', 'scan.'));
+END
+$$;
+
+CREATE FUNCTION wi._plan_branches(plans text[], scan wi._scan) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT format(E'CASE plan\n%sELSE RETURN NULL;\nEND CASE;',
+        string_agg(wi._plan_branch(p, scan), ''))
+    FROM unnest(plans) p
+    WHERE p <> 'calendar' OR (scan.ordering).key_type = 'timestamptz'
+$$;
+
+CREATE FUNCTION wi._compile_ordering(ordering wi._ordering) RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE
-    v_plans text[] := ARRAY['probe_root', 'probe_namespace', 'merge_namespaces']
-        || CASE WHEN (scan.ordering).key_type = 'timestamptz' THEN ARRAY['calendar'] END
-        || CASE WHEN scan.words IS NOT NULL THEN ARRAY['by_words'] ELSE ARRAY(
-            SELECT k FROM jsonb_object_keys(wi._filter_sources() - 'by_words') k) END;
+    v_walks constant text[] := '{probe_root, calendar, probe_namespace, merge_namespaces}'::text[];
+    v_scan wi._scan := jsonb_populate_record(NULL::wi._scan, '{
+        "root_id": 0, "sees_all": false, "label_keys": [], "assignee_ids": [], "author_ids": [],
+        "milestones": [], "types": [], "hidden_types": [], "weights": [], "health_statuses": [],
+        "statuses": [], "created_from": "epoch", "updated_from": "epoch", "due_from": "epoch"}');
+    v_cases text[];
 BEGIN
+    v_scan.ordering := ordering;
+    IF ordering.condition IS NULL THEN
+        v_scan.plain := true;
+        v_cases := v_cases || format(E'WHEN scan.plain THEN\n%s', wi._plan_branches(
+            '{calendar, probe_root, read_root, read_namespace, merge_namespaces}', v_scan));
+        v_scan.plain := false;
+    END IF;
+    v_cases := v_cases || $sql$WHEN scan.condition IS NOT NULL OR scan.text_condition IS NOT NULL
+        OR scan.tree_from IS NOT NULL OR scan.words IS NOT NULL AND (scan.looks_up_namespace
+            OR scan.root_id IS NULL OR scan.former_roots IS NOT NULL) THEN RETURN NULL;$sql$::text;
+
+    IF ordering.name IN ('created_desc', 'updated_desc') THEN
+        v_scan.words := 'any'::tsquery;
+        v_cases := v_cases || format(E'WHEN scan.words IS NOT NULL THEN\n%s',
+            wi._plan_branches(v_walks || 'by_words'::text, v_scan));
+        v_scan.words := NULL;
+        v_scan.looks_up_namespace := true;
+        v_cases := v_cases || format(E'WHEN scan.looks_up_namespace THEN\n%s',
+            wi._plan_branches('{probe_root, calendar, by_label, by_assignee}', v_scan));
+        v_scan.looks_up_namespace := false;
+    ELSE
+        v_cases := v_cases
+            || 'WHEN scan.words IS NOT NULL OR scan.looks_up_namespace THEN RETURN NULL;'::text;
+    END IF;
+
     EXECUTE format($sql$
-        CREATE OR REPLACE FUNCTION wi.%I(scan wi._scan, plan text) RETURNS wi._hit[]
+        CREATE OR REPLACE FUNCTION wi.%I(scan wi._scan, plan text) RETURNS bigint[]
         LANGUAGE plpgsql STABLE SET enable_sort = off AS %L$sql$,
-        '_run_' || name,
-        (SELECT format(E'BEGIN\nCASE plan\n%s\nELSE RETURN NULL;\nEND CASE;\nEND', string_agg(
-            format('WHEN %L THEN RETURN (%s);', p, wi._statement(p, scan)), E'\n'))
-        FROM unnest(v_plans) p));
+        '_run_' || ordering.name,
+        format(E'BEGIN\nCASE\n%s\nELSE\n%s\nEND CASE;\nEND', array_to_string(v_cases, E'\n'),
+            wi._plan_branches(v_walks || CASE WHEN ordering.name = ANY ((wi._sort_names())[:3])
+                THEN ARRAY(SELECT jsonb_object_keys(wi._filter_sources() - 'by_words'))
+                ELSE '{by_label, by_assignee}' END, v_scan)));
+    RETURN format($sql$WHEN %L THEN RETURN wi.%I(scan, plan);$sql$,
+        ordering.name, '_run_' || ordering.name);
 END
 $$;
 
 CREATE FUNCTION wi._compile_plans() RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-    v_scan wi._scan;
-    v_sort text;
-    v_names text[] := '{}'::text[];
+    v_ordering wi._ordering;
+    v_cases text[];
 BEGIN
-    v_scan.root_id := 0;
-    FOREACH v_sort IN ARRAY wi._sort_names() LOOP
-        v_scan.ordering := wi._ordering(v_sort);
-        PERFORM wi._compile_ordering(v_sort, v_scan);
-        v_names := v_names || v_sort;
-        IF v_sort IN ('created_desc', 'updated_desc') THEN
-            v_scan.words := 'any'::tsquery;
-            PERFORM wi._compile_ordering(v_sort || '_search', v_scan);
-            v_names := v_names || (v_sort || '_search');
-            v_scan.words := NULL;
-        ELSIF (v_scan.ordering).nullable THEN
-            v_scan.ordering := wi._nulls_ordering(v_scan.ordering);
-            PERFORM wi._compile_ordering(v_sort || '_nulls', v_scan);
-            v_names := v_names || (v_sort || '_nulls');
-        END IF;
+    FOREACH v_ordering IN ARRAY wi._column_orderings() LOOP
+        v_cases := v_cases || wi._compile_ordering(v_ordering);
+    END LOOP;
+    FOREACH v_ordering IN ARRAY wi._column_orderings() LOOP
+        CONTINUE WHEN v_ordering.nullable IS NOT TRUE;
+        v_cases := v_cases || wi._compile_ordering(wi._nulls_ordering(v_ordering));
     END LOOP;
 
     EXECUTE format($sql$
         CREATE OR REPLACE FUNCTION wi._run_cached(scan wi._scan, plan text, name text)
-        RETURNS wi._hit[] LANGUAGE plpgsql STABLE AS %L$sql$,
-        (SELECT format(E'BEGIN\nRETURN CASE name\n%s\nEND;\nEND', string_agg(
-            format($sql$WHEN %L THEN wi.%I(scan, plan)$sql$, n, '_run_' || n), E'\n'))
-        FROM unnest(v_names) n));
+        RETURNS bigint[] LANGUAGE plpgsql STABLE AS %L$sql$,
+        format(E'BEGIN\nCASE name\n%s\nELSE RETURN NULL;\nEND CASE;\nEND',
+            array_to_string(v_cases, E'\n')));
 END
 $$;

@@ -1,16 +1,20 @@
--- The plans that read rows in the sort's order, from the likeliest to be cheap.
-CREATE FUNCTION wi._ordered_plans(scan wi._scan) RETURNS text[]
+-- The plans that go by the scope and the sort, from the likeliest to be cheap.
+CREATE FUNCTION wi._scope_plans(scan wi._scan) RETURNS text[]
 LANGUAGE sql IMMUTABLE AS $$
     SELECT CASE
         WHEN scan.pinned OR (scan.ordering).name = 'relevance' THEN '{}'::text[]
         WHEN (scan.ordering).name = 'custom' THEN '{probe_field}'
-        WHEN scan.only_namespace_id IS NOT NULL THEN '{probe_namespace}'
-        WHEN cardinality(scan.sources) <= 16 AND NOT scan.filtered THEN '{}'
-        WHEN scan.root_id IS NULL THEN
-            CASE WHEN (scan.ordering).key_type = 'timestamptz' THEN '{calendar}'::text[] ELSE '{}' END
-        WHEN (scan.ordering).key_type = 'timestamptz' AND NOT scan.whole_root
-            AND scan.tree_from IS NULL AND scan.sources IS NULL THEN '{probe_root, calendar}'
-        ELSE '{probe_root}'
+        WHEN scan.only_namespace_id IS NOT NULL THEN
+            CASE WHEN scan.plain THEN '{read_namespace}'::text[] ELSE '{probe_namespace}' END
+        WHEN scan.whole_root AND scan.reads_all THEN
+            CASE WHEN scan.plain THEN '{read_root}'::text[] ELSE '{probe_root}' END
+        WHEN scan.root_id IS NULL THEN CASE WHEN (scan.ordering).key_type = 'timestamptz'
+            THEN '{merge_namespaces, calendar, merge_roots}'::text[]
+            ELSE '{merge_namespaces, merge_roots}' END
+        WHEN scan.whole_root AND scan.sources IS NULL THEN '{probe_root, merge_namespaces}'
+        WHEN (scan.ordering).key_type = 'timestamptz' AND scan.tree_from IS NULL
+            AND scan.sources IS NULL THEN '{calendar, probe_root, merge_namespaces}'
+        ELSE '{merge_namespaces, probe_root}'
     END
 $$;
 
@@ -29,12 +33,16 @@ LANGUAGE sql IMMUTABLE AS $$
         WHEN scan.root_id IS NULL OR scan.former_roots IS NOT NULL THEN 'planner'
         WHEN scan.milestones IS NOT NULL THEN 'by_milestone'
         WHEN 'issue' <> ALL (scan.types) THEN 'by_type'
+        WHEN scan.health_statuses IS NOT NULL THEN 'by_health'
+        WHEN scan.statuses IS NOT NULL THEN 'by_status'
+        WHEN scan.due_from IS NOT NULL THEN 'by_due_date'
+        WHEN scan.weights IS NOT NULL THEN 'by_weight'
         ELSE 'planner'
     END
 $$;
 
 -- Whether the filter alone is common at the head of the root's order, whoever may read the items.
-CREATE FUNCTION wi._sample(page wi._page, scan wi._scan) RETURNS wi._page
+CREATE FUNCTION wi._sample(steps wi.list_step[], scan wi._scan) RETURNS wi._page
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     scan.key_from := '';
@@ -42,8 +50,13 @@ BEGIN
     scan.tree_from := NULL;
     scan.sees_all := true;
     scan.wanted := 2;
-    scan.budget := 80;
-    RETURN wi._try_plan(page, 'probe_root', scan);
+    scan.budget := CASE
+        WHEN scan.words IS NOT NULL THEN 60
+        -- A GIN index finds all its matches before it gives one, so a wrong answer is dearer.
+        WHEN scan.label_keys IS NOT NULL OR scan.assignee_ids IS NOT NULL THEN 400
+        ELSE 150
+    END;
+    RETURN wi._try_plan(steps, 'probe_root', scan);
 END
 $$;
 
@@ -51,94 +64,98 @@ $$;
 CREATE FUNCTION wi._with_arrivals(page wi._page, scan wi._scan) RETURNS wi._page
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_stored wi._hit[] := page.hits;
+    v_stored bigint[] := page.ids;
 BEGIN
-    scan.ids := wi._arrivals(scan);
+    scan.given_ids := wi._arrivals(scan);
     scan.tree_from := NULL;
-    page := wi._try_plan(page, 'merge_namespaces', scan);
-    scan.ids := ARRAY(SELECT h.id FROM unnest(v_stored || page.hits) h);
-    scan.budget := cardinality(scan.ids);
-    RETURN wi._try_plan(page, 'by_id', scan);
+    page := wi._try_plan(page.steps, 'merge_namespaces', scan);
+    scan.given_ids := v_stored || page.ids;
+    scan.budget := cardinality(scan.given_ids);
+    RETURN wi._try_plan(page.steps, 'by_id', scan);
 END
 $$;
 
--- Finds the next rows of one ordering. No estimate is trusted: each plan runs on a budget of rows,
--- and the budgets grow until one completes, so the waste stays in proportion to the best plan's cost.
-CREATE FUNCTION wi._find_page(page wi._page, scan wi._scan) RETURNS wi._page
+-- A merge cannot stop early, so it runs only if its sources are few enough for the budget. A source
+-- costs about six rows; with a filter, also the rows before its first match.
+CREATE FUNCTION wi._try_merge(steps wi.list_step[], plan text, scan wi._scan, common boolean)
+RETURNS wi._page
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_plans text[] := wi._ordered_plans(scan);
-    -- The rows that a plan may read at first, and at most, in this round. Testing a row's text
-    -- costs about ten times as much as testing its columns.
-    v_start bigint := 60 + 3 * scan.wanted;
-    v_most bigint := 2000 + 20 * scan.wanted;
-    v_round integer := 1;
-    v_plan text;
-    v_found integer := 0;
-    v_sources bigint[];
+    v_most bigint := scan.budget * 16 / CASE WHEN NOT scan.filtered THEN 6 WHEN common THEN 24 ELSE 200 END;
 BEGIN
-    IF scan.words IS NOT NULL OR scan.text_condition IS NOT NULL THEN
-        v_start := v_start / 2;
+    IF plan = 'merge_namespaces' THEN
+        scan.given_ids := wi._sources(scan, v_most);
+    ELSIF NOT scan.filtered OR scan.budget > 100000 THEN
+        scan.given_ids := wi._readable_roots(scan);
     END IF;
+    IF scan.given_ids IS NULL THEN
+        RETURN ('{NULL}', false, NULL, steps)::wi._page;
+    END IF;
+    scan.tree_from := NULL;
+    scan.plain := NOT scan.filtered AND scan.hidden_types IS NULL AND scan.condition IS NULL
+        AND (scan.ordering).condition IS NULL
+        AND (scan.sees_all OR scan.sources IS NOT NULL AND scan.sees_projects = scan.reads_projects);
+    RETURN wi._try_plan(steps, plan, scan);
+END
+$$;
+
+-- Finds the next rows of one ordering. No estimate is trusted: the plans take turns on a budget of
+-- rows, which grows until one completes, so the waste stays in proportion to the best plan's cost.
+CREATE FUNCTION wi._find_page(steps wi.list_step[], scan wi._scan) RETURNS wi._page
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_plans text[] := wi._scope_plans(scan);
+    -- A statement that has to be planned is worth more rows, and a test of a row's text fewer.
+    v_budget bigint := (200 + 4 * scan.wanted)
+        * CASE WHEN scan.condition IS NULL AND scan.text_condition IS NULL THEN 4 ELSE 16 END
+        / CASE WHEN scan.words IS NULL AND scan.text_condition IS NULL THEN 4 ELSE 16 END;
+    v_page wi._page := (NULL, NULL, NULL, steps)::wi._page;
+    v_common boolean := true;
+    v_filter_plan text;
+    v_plan text;
+BEGIN
+    IF v_plans = '{}' THEN
+        scan.budget := 1000000000000;
+        RETURN wi._try_plan(steps, 'planner', scan);
+    ELSIF scan.filtered OR v_plans = '{probe_field}' THEN
+        v_filter_plan := wi._filter_plan(scan);
+        IF scan.root_id IS NULL THEN
+            v_common := false;
+        ELSIF cardinality(v_plans) > 1 AND v_filter_plan <> 'planner' THEN
+            v_page := wi._sample(steps, scan);
+            v_common := v_page.complete AND cardinality(v_page.ids) = 2;
+        END IF;
+        v_plans := CASE WHEN v_common THEN v_plans || v_filter_plan ELSE v_filter_plan || v_plans END;
+    END IF;
+
     LOOP
         FOREACH v_plan IN ARRAY v_plans LOOP
-            scan.budget := CASE
-                WHEN v_plan <> 'calendar' THEN v_start WHEN scan.filtered THEN 2 * v_start
-                ELSE 4 * v_most END;
-            LOOP
-                page := wi._try_plan(page, v_plan, scan);
-                IF page.complete THEN
-                    RETURN CASE WHEN v_plan = 'probe_root' AND scan.former_roots IS NOT NULL
-                        THEN wi._with_arrivals(page, scan) ELSE page END;
+            scan.budget := CASE v_plan WHEN v_filter_plan THEN v_budget + 4000 ELSE v_budget END;
+            IF v_plan LIKE 'merge%' THEN
+                v_page := wi._try_merge(v_page.steps, v_plan, scan, v_common);
+            ELSE
+                v_page := wi._try_plan(v_page.steps, v_plan, scan);
+                -- At the rate seen so far, the page would soon be full.
+                IF NOT v_page.complete AND v_plan IS DISTINCT FROM v_filter_plan
+                    AND cardinality(v_page.ids) BETWEEN 3 AND scan.wanted - 1
+                    AND v_budget * scan.wanted / (cardinality(v_page.ids) - 1) < v_budget + 3000
+                THEN
+                    scan.budget := 2 * v_budget + 6000;
+                    v_page := wi._try_plan(v_page.steps, v_plan, scan);
                 END IF;
-                -- At the rate seen so far, would the page fill in time?
-                v_found := cardinality(page.hits) - 1;
-                EXIT WHEN v_found = 0 OR scan.budget >= v_most;
-                EXIT WHEN scan.budget * scan.wanted / v_found > CASE
-                    WHEN v_plan = v_plans[cardinality(v_plans)] AND scan.sources IS NULL THEN 2 * v_most
-                    ELSE v_most / 4 END;
-                scan.budget := 4 * v_most;
-            END LOOP;
+            END IF;
+            IF v_page.complete THEN
+                RETURN CASE WHEN v_plan = 'probe_root' AND scan.former_roots IS NOT NULL
+                    THEN wi._with_arrivals(v_page, scan) ELSE v_page END;
+            END IF;
         END LOOP;
 
-        v_sources := NULL;
-        IF scan.only_namespace_id IS NULL AND (scan.ordering).join_sql IS NULL
-            AND NOT scan.pinned AND NOT (scan.whole_root AND scan.reads_all) IS TRUE
-        THEN
-            IF scan.filtered AND v_plans = '{probe_root}' AND v_found < 2 THEN
-                page := wi._sample(page, scan);
-                v_found := cardinality(array_remove(page.hits, NULL));
-            END IF;
-            IF NOT scan.filtered OR v_found >= 2 OR v_round > 1 THEN
-                v_sources := wi._sources(scan, v_most);
-            END IF;
+        v_budget := 5 * v_budget;
+        -- One filter's index was not enough: the planner can combine it with others.
+        IF v_budget > 10000 AND v_filter_plan IS NOT NULL THEN
+            v_plans := array_replace(v_plans, v_filter_plan, 'planner');
+            v_filter_plan := 'planner';
         END IF;
-        IF v_sources IS NOT NULL THEN
-            scan.ids := v_sources;
-            scan.tree_from := NULL;
-            RETURN wi._try_plan(page, 'merge_namespaces', scan);
-        ELSIF scan.root_id IS NULL AND (scan.ordering).join_sql IS NULL
-            AND (NOT scan.filtered OR v_round > 2 AND NOT scan.pinned)
-        THEN
-            scan.ids := wi._readable_roots(scan);
-            RETURN wi._try_plan(page, 'merge_roots', scan);
-        END IF;
-
-        IF scan.filtered OR (scan.ordering).join_sql IS NOT NULL
-            OR (scan.ordering).condition IS NOT NULL AND v_round > 1
-        THEN
-            scan.budget := CASE WHEN v_plans = '{}' AND (scan.pinned OR scan.root_id IS NOT NULL
-                OR (scan.ordering).join_sql IS NOT NULL) THEN 1e15::bigint ELSE 2 * v_most END;
-            page := wi._try_plan(page,
-                CASE v_round WHEN 1 THEN wi._filter_plan(scan) ELSE 'planner' END, scan);
-            IF page.complete THEN
-                RETURN page;
-            END IF;
-        END IF;
-
-        v_round := v_round + 1;
-        v_start := 4 * v_most;
-        v_most := 8 * v_most;
     END LOOP;
 END
 $$;

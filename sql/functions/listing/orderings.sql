@@ -17,52 +17,66 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     }'::jsonb
 $$;
 
-CREATE FUNCTION wi._sort_names() RETURNS text[]
-LANGUAGE sql STABLE AS $$
-    SELECT array_agg(k || d ORDER BY k, d) || 'rank'::text
-    FROM jsonb_object_keys(wi._sort_columns() - 'rank') k, unnest('{_asc, _desc}'::text[]) d
-$$;
-
--- The stretch of a sort in which items have a value. A custom field's is completed by
--- wi._custom_ordering, which needs the root.
-CREATE FUNCTION wi._ordering(sort text) RETURNS wi._ordering
-LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION wi._blank_ordering(name text, facts jsonb) RETURNS wi._ordering
+LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
-    v_descending boolean := right(sort, 5) = '_desc';
-    v_column text := CASE
-        WHEN v_descending THEN left(sort, -5) WHEN right(sort, 4) = '_asc' THEN left(sort, -4)
-    END;
-    v_ordering wi._ordering := jsonb_populate_record(NULL::wi._ordering,
-        wi._sort_columns() -> CASE WHEN sort = 'rank' THEN sort ELSE nullif(v_column, 'rank') END);
+    v_ordering wi._ordering := jsonb_populate_record(NULL::wi._ordering, facts);
 BEGIN
-    v_ordering.name := sort;
-    v_ordering.descending := v_descending;
-    IF sort = 'relevance' THEN
-        v_ordering.descending := true;
-        v_ordering.key_sql := '(ts_rank(d.search_vector, ($1).ranked_words) * 1000000)::bigint';
-        v_ordering.key_type := 'bigint';
-        v_ordering.join_sql := $sql$JOIN wi.work_item_descriptions d
-            ON d.work_item_id = i.id AND d.root_namespace_id = i.root_namespace_id$sql$;
-    ELSIF starts_with(v_column, 'custom.') THEN
-        v_ordering.name := 'custom';
-        v_ordering.field := wi._fold(left(substr(v_column, 8), 1024));
-        v_ordering.key_sql := 'v.value';
-        v_ordering.key_type := 'jsonb';
-        v_ordering.nullable := true;
-        v_ordering.join_sql := $sql$JOIN wi.work_item_custom_values v
-            ON v.work_item_id = i.id AND v.field_key = (($1).ordering).field$sql$;
-    ELSIF v_ordering.key_sql IS NULL THEN
-        PERFORM wi._fail('invalid_argument', format('unknown sort %s', wi._quote(sort)),
-            format('The sorts are: %s, relevance, custom.FIELD_asc and custom.FIELD_desc.',
-                array_to_string(wi._sort_names(), ', ')));
-    END IF;
-
+    v_ordering.name := name;
+    v_ordering.descending := right(name, 5) = '_desc' OR name = 'relevance';
     v_ordering.lowest := CASE v_ordering.key_type
         WHEN 'bigint' THEN '-9223372036854775808' WHEN 'text' THEN '' WHEN 'jsonb' THEN 'null'
         ELSE '-infinity' END;
     v_ordering.highest := CASE v_ordering.key_type
         WHEN 'bigint' THEN '9223372036854775807' WHEN 'text' THEN repeat(chr(1114111), 65)
         WHEN 'jsonb' THEN '{}' ELSE 'infinity' END;
+    RETURN v_ordering;
+END
+$$;
+
+-- The commonest first. This and the next are IMMUTABLE, so a cached plan holds them as constants.
+CREATE FUNCTION wi._sort_names() RETURNS text[]
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT '{created_desc, updated_desc, rank, created_asc, updated_asc, closed_desc, closed_asc,
+        due_date_asc, due_date_desc, start_date_asc, start_date_desc, weight_asc, weight_desc,
+        title_asc, title_desc}'::text[]
+$$;
+
+CREATE FUNCTION wi._column_orderings() RETURNS wi._ordering[]
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT ARRAY(
+        SELECT wi._blank_ordering(s, wi._sort_columns() -> regexp_replace(s, '_(asc|desc)$', ''))
+        FROM unnest(wi._sort_names()) s)
+$$;
+
+CREATE FUNCTION wi._relevance(vector tsvector, words tsquery) RETURNS bigint
+LANGUAGE sql IMMUTABLE AS $$ SELECT (ts_rank(vector, words) * 1000000)::bigint $$;
+
+-- The stretch of a sort in which items have a value.
+CREATE FUNCTION wi._ordering(sort text) RETURNS wi._ordering
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_ordering wi._ordering := (wi._column_orderings())[array_position(wi._sort_names(), sort)];
+BEGIN
+    IF v_ordering.name IS NOT NULL THEN
+        RETURN v_ordering;
+    ELSIF sort = 'relevance' THEN
+        v_ordering := wi._blank_ordering(sort, '{"key_type": "bigint"}');
+        v_ordering.key_sql := $sql$wi._relevance(d.search_vector, ($1).ranked_words)$sql$;
+        v_ordering.join_sql := $sql$JOIN wi.work_item_descriptions d
+            ON d.work_item_id = i.id AND d.root_namespace_id = i.root_namespace_id$sql$;
+    ELSIF length(sort) < 1000 AND sort ~ '^custom\..+_(asc|desc)$' THEN
+        v_ordering := wi._blank_ordering(sort,
+            '{"key_sql": "v.value", "key_type": "jsonb", "nullable": true}');
+        v_ordering.name := 'custom';
+        v_ordering.field := wi._fold(substring(sort FROM '^custom\.(.+)_'));
+        v_ordering.join_sql := $sql$JOIN wi.work_item_custom_values v
+            ON v.work_item_id = i.id AND v.field_key = (($1).ordering).field$sql$;
+    ELSE
+        PERFORM wi._fail('invalid_argument', format('unknown sort %s', wi._quote(sort)),
+            format('The sorts are: %s, relevance, custom.FIELD_asc and custom.FIELD_desc.',
+                array_to_string(wi._sort_names(), ', ')));
+    END IF;
     RETURN v_ordering;
 END
 $$;

@@ -1,48 +1,79 @@
 -- The conditions on an item `i` that every listing statement shares, as SQL over the scan, $1.
--- A cached plan tests each field for NULL as it runs; a plan made for one call has that folded away.
+-- Each leaves out what this scan does not need, since a plan pays for every expression that it
+-- starts. A field that is there is still tested for NULL, so that one cached plan serves many scans.
 
-CREATE FUNCTION wi._access_sql() RETURNS text
-LANGUAGE sql IMMUTABLE AS $$
-    SELECT $sql$(($1).sees_all
-        OR CASE WHEN i.confidential AND NOT wi._involved(($1).actor, i.author_id, i.assignee_ids)
-            THEN i.namespace_id <@ ($1).sees_projects
-            ELSE ($1).reads_all OR i.namespace_id <@ ($1).reads_projects END
-        OR ($1).looks_up_namespace IS TRUE AND (
-            SELECT CASE
-                WHEN i.confidential AND NOT wi._involved(($1).actor, i.author_id, i.assignee_ids)
-                THEN n.traversal_ids && ($1).sees_groups
+CREATE FUNCTION wi._access_sql(scan wi._scan) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN CASE WHEN NOT scan.sees_all THEN format($sql$(($1).sees_all
+        OR CASE WHEN %1$s THEN i.namespace_id <@ ($1).sees_projects
+            ELSE ($1).reads_all OR i.namespace_id <@ ($1).reads_projects END $sql$
+        || CASE WHEN scan.looks_up_namespace THEN $sql$OR (
+            SELECT CASE WHEN %1$s THEN n.traversal_ids && ($1).sees_groups
                 ELSE wi._effective_role(($1).audience, NULL, n.visibility, n.items_members_only)
                     IS NOT NULL OR n.traversal_ids && ($1).reads_groups END
-            FROM wi.namespaces n WHERE n.id = i.namespace_id))$sql$
+            FROM wi.namespaces n WHERE n.id = i.namespace_id))$sql$ ELSE ')' END,
+        $sql$i.confidential AND NOT wi._involved(($1).actor, i.author_id, i.assignee_ids)$sql$)
+    ELSE 'true' END;
+END
 $$;
 
-CREATE FUNCTION wi._fields_sql() RETURNS text
-LANGUAGE sql IMMUTABLE AS $$
-    SELECT $sql$(($1).label_keys IS NULL OR i.label_keys @> ($1).label_keys AND i.label_keys <> '{}')
-        AND (($1).assignee_ids IS NULL
-            OR i.assignee_ids @> ($1).assignee_ids AND i.assignee_ids <> '{}')
-        AND (($1).author_ids IS NULL OR i.author_id = ANY (($1).author_ids))
-        AND (($1).milestones IS NULL OR i.milestone = ANY (($1).milestones))
-        AND (($1).types IS NULL OR i.type = ANY (($1).types))
-        AND (($1).hidden_types IS NULL OR i.type <> ALL (($1).hidden_types))$sql$
+CREATE FUNCTION wi._fields_sql(scan wi._scan) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN concat_ws(E'\n        AND ', 'true',
+        CASE WHEN scan.label_keys IS NOT NULL THEN $sql$(($1).label_keys IS NULL
+            OR i.label_keys @> ($1).label_keys AND i.label_keys <> '{}')$sql$ END,
+        CASE WHEN scan.assignee_ids IS NOT NULL THEN $sql$(($1).assignee_ids IS NULL
+            OR i.assignee_ids @> ($1).assignee_ids AND i.assignee_ids <> '{}')$sql$ END,
+        CASE WHEN scan.author_ids IS NOT NULL
+            THEN '(($1).author_ids IS NULL OR i.author_id = ANY (($1).author_ids))' END,
+        CASE WHEN scan.milestones IS NOT NULL
+            THEN '(($1).milestones IS NULL OR i.milestone = ANY (($1).milestones))' END,
+        CASE WHEN scan.types IS NOT NULL
+            THEN '(($1).types IS NULL OR i.type = ANY (($1).types))' END,
+        CASE WHEN scan.hidden_types IS NOT NULL
+            THEN '(($1).hidden_types IS NULL OR i.type <> ALL (($1).hidden_types))' END,
+        CASE WHEN scan.weights IS NOT NULL
+            THEN '(($1).weights IS NULL OR i.weight = ANY (($1).weights))' END,
+        CASE WHEN scan.health_statuses IS NOT NULL
+            THEN '(($1).health_statuses IS NULL OR i.health_status = ANY (($1).health_statuses))' END,
+        CASE WHEN scan.statuses IS NOT NULL
+            THEN '(($1).statuses IS NULL OR i.status = ANY (($1).statuses))' END,
+        CASE WHEN scan.created_from IS NOT NULL THEN $sql$(($1).created_from IS NULL
+            OR i.created_at BETWEEN ($1).created_from AND ($1).created_to)$sql$ END,
+        CASE WHEN scan.updated_from IS NOT NULL THEN $sql$(($1).updated_from IS NULL
+            OR i.updated_at BETWEEN ($1).updated_from AND ($1).updated_to)$sql$ END,
+        CASE WHEN scan.due_from IS NOT NULL THEN $sql$(($1).due_from IS NULL
+            OR i.due_date BETWEEN ($1).due_from AND ($1).due_to)$sql$ END);
+END
 $$;
 
-CREATE FUNCTION wi._states_sql() RETURNS text
+CREATE FUNCTION wi._one_state_sql() RETURNS text
 LANGUAGE sql IMMUTABLE AS $$
-    SELECT $sql$(($1).opened AND ($1).closed
-        OR i.state = CASE WHEN ($1).opened THEN 'opened'::wi.state ELSE 'closed' END)$sql$
+    SELECT $sql$i.state = CASE WHEN ($1).opened THEN 'opened'::wi.state ELSE 'closed' END$sql$
+$$;
+
+-- As a list, so that an index with the state before its key can be used for both states too.
+CREATE FUNCTION wi._any_state_sql() RETURNS text
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT $sql$i.state = ANY (ARRAY[
+        CASE WHEN ($1).opened THEN 'opened'::wi.state ELSE 'closed' END,
+        CASE WHEN ($1).closed THEN 'closed'::wi.state ELSE 'opened' END])$sql$
 $$;
 
 -- The search, as a condition on a description `d`; NULL without one. Naming the roots outright lets
 -- the other partitions be pruned.
 CREATE FUNCTION wi._text_sql(scan wi._scan) RETURNS text
-LANGUAGE sql STABLE AS $$
-    SELECT CASE WHEN scan.words IS NOT NULL OR scan.text_condition IS NOT NULL THEN concat_ws(' AND ',
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN CASE WHEN scan.words IS NOT NULL OR scan.text_condition IS NOT NULL THEN concat_ws(' AND ',
         CASE WHEN scan.former_roots IS NOT NULL
             THEN 'd.root_namespace_id = ANY (($1).former_roots || ($1).root_id)'
             WHEN scan.root_id IS NOT NULL THEN 'd.root_namespace_id = ($1).root_id' END,
         CASE WHEN scan.words IS NOT NULL THEN 'd.search_vector @@ ($1).words' END,
-        scan.text_condition) END
+        scan.text_condition) END;
+END
 $$;
 
 CREATE FUNCTION wi._description_exists_sql(condition text) RETURNS text
@@ -53,27 +84,32 @@ LANGUAGE sql IMMUTABLE AS $$
         || condition || ')'
 $$;
 
--- For a plan that reads rows through an index of its choice, and tests each: cheapest test first.
+CREATE FUNCTION wi._key_range_sql() RETURNS text
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT 'i.traversal_key >= ($1).key_from AND i.traversal_key < ($1).key_to'
+$$;
+
+-- What a plan that reads an index of its own choice must test on each row, besides the key range.
 CREATE FUNCTION wi._row_test_sql(scan wi._scan) RETURNS text
-LANGUAGE sql STABLE AS $$
-    SELECT concat_ws(E'\n        AND ',
-        'i.traversal_key >= ($1).key_from AND i.traversal_key < ($1).key_to',
-        format($sql$(($1).plain OR %s
-        AND (($1).only_namespace_id IS NULL OR i.namespace_id = ($1).only_namespace_id)
-        AND %s
-        AND (($1).tree_from IS NULL OR (
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN CASE WHEN scan.plain THEN 'true' ELSE concat_ws(E'\n        AND ',
+        wi._fields_sql(scan),
+        wi._access_sql(scan),
+        CASE WHEN scan.tree_from IS NOT NULL THEN $sql$(
             SELECT n.traversal_key >= ($1).tree_from AND n.traversal_key < ($1).tree_to
-            FROM wi.namespaces n WHERE n.id = i.namespace_id)))$sql$,
-            wi._fields_sql(), wi._access_sql()),
+            FROM wi.namespaces n WHERE n.id = i.namespace_id)$sql$ END,
         (scan.ordering).condition,
         scan.condition,
-        wi._description_exists_sql(wi._text_sql(scan)))
+        wi._description_exists_sql(wi._text_sql(scan))) END;
+END
 $$;
 
 -- The same rows, put so that the planner can choose among all the indexes.
 CREATE FUNCTION wi._where_sql(scan wi._scan) RETURNS text
-LANGUAGE sql STABLE AS $$
-    SELECT concat_ws(E'\n        AND ',
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN concat_ws(E'\n        AND ',
         CASE
             WHEN scan.only_namespace_id IS NOT NULL THEN 'i.namespace_id = ($1).only_namespace_id'
             WHEN cardinality(scan.sources) <= 1000 THEN 'i.namespace_id = ANY (($1).sources)'
@@ -86,13 +122,12 @@ LANGUAGE sql STABLE AS $$
         END,
         CASE WHEN scan.filtered AND scan.root_id IS NOT NULL AND scan.former_roots IS NULL
             THEN 'i.root_namespace_id = ($1).root_id' END,
-        -- Both states are named, since the state comes before the sort key in the indexes.
-        CASE WHEN scan.opened AND scan.closed THEN $sql$i.state IN ('opened', 'closed')$sql$
-            ELSE wi._states_sql() END,
-        wi._fields_sql(),
-        wi._access_sql(),
+        CASE WHEN scan.opened AND scan.closed THEN wi._any_state_sql() ELSE wi._one_state_sql() END,
+        wi._fields_sql(scan),
+        wi._access_sql(scan),
         (scan.ordering).condition,
         scan.condition,
         CASE WHEN (scan.ordering).name = 'relevance' THEN wi._text_sql(scan)
-            ELSE wi._description_exists_sql(wi._text_sql(scan)) END)
+            ELSE wi._description_exists_sql(wi._text_sql(scan)) END);
+END
 $$;

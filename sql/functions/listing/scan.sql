@@ -36,6 +36,15 @@ CREATE TYPE wi._scan AS (
     assignee_ids bigint[],
     author_ids bigint[],
     milestones text[],
+    statuses text[],
+    weights integer[],
+    health_statuses wi.health_status[],
+    created_from timestamptz,
+    created_to timestamptz,
+    updated_from timestamptz,
+    updated_to timestamptz,
+    due_from date,
+    due_to date,
     words tsquery,
     ranked_words tsquery,
     text_condition text,
@@ -43,7 +52,7 @@ CREATE TYPE wi._scan AS (
     filtered boolean,
     -- The filter names few items, so that no ordered walk is worth trying.
     pinned boolean,
-    -- Nothing but the scope and the state is left to check.
+    -- Nothing but the key range and the state is left to check.
     plain boolean,
 
     -- This step: the rows after (after_key, after_id), as far as until_key.
@@ -53,7 +62,7 @@ CREATE TYPE wi._scan AS (
     until_key text,
     wanted integer,
     budget bigint,
-    ids bigint[],
+    given_ids bigint[],
     explain boolean
 );
 
@@ -72,7 +81,6 @@ CREATE TYPE wi._ordering AS (
     condition text
 );
 
--- An item of a page, and its sort key as JSON.
-CREATE TYPE wi._hit AS (id bigint, key text);
-
-CREATE TYPE wi._page AS (hits wi._hit[], complete boolean, steps wi.list_step[]);
+-- The ids that a plan found, in order. `keys` are their sort keys as JSON, for the sorts whose key
+-- is not a column of the item.
+CREATE TYPE wi._page AS (ids bigint[], complete boolean, keys text[], steps wi.list_step[]);

@@ -77,10 +77,8 @@ BEGIN
         END IF;
     END IF;
 
-    PERFORM FROM wi.stale_namespaces s WHERE s.root_id = v_namespace.root_id
-    UNION ALL
-    SELECT FROM wi.stale_namespaces s WHERE s.stored_root_id = v_namespace.root_id
-    LIMIT 1;
+    -- A stale namespace always has a row under its present root.
+    PERFORM FROM wi.stale_namespaces s WHERE s.stored_root_id = v_namespace.root_id LIMIT 1;
     IF FOUND THEN
         -- A move within the root changes nothing for a list of the whole root.
         SELECT array_agg(DISTINCT s.stored_root_id) FILTER (WHERE s.root_id = v_namespace.root_id),

@@ -12,8 +12,7 @@ BEGIN
         CREATE EXTENSION IF NOT EXISTS pg_trgm SCHEMA public;
         EXECUTE format($sql$
             CREATE INDEX work_item_descriptions_substrings ON wi.work_item_descriptions USING gin
-                ((title || E'\n' || coalesce(description, '')) COLLATE wi.unicode %s.gin_trgm_ops)
-            WITH (gin_pending_list_limit = 512)$sql$,
+                ((title || E'\n' || coalesce(description, '')) COLLATE wi.unicode %s.gin_trgm_ops)$sql$,
             (SELECT e.extnamespace::regnamespace FROM pg_catalog.pg_extension e
                 WHERE e.extname = 'pg_trgm'));
     EXCEPTION

@@ -1,0 +1,66 @@
+-- The tuned path, for the commonest list: a reporter's, by a column, filtered by state at most, in
+-- a root with no move to catch up on and no hidden type. One query confirms all of that, and no row
+-- then needs a test. Anything else, and whatever is wrong with the call, is left to wi._any_page:
+-- this returns a page that is not complete.
+CREATE FUNCTION wi._plain_page(
+    actor bigint, namespace_id bigint, state text, sort text, page_size integer, after text,
+    explain boolean
+) RETURNS wi._page
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_ordering wi._ordering := (wi._column_orderings())[array_position(wi._sort_names(), sort)];
+    v_scan wi._scan;
+    v_plans text[];
+    v_page wi._page;
+BEGIN
+    SELECT n.root_id, n.id, n.traversal_key, wi._subtree_end(n.traversal_key),
+        state IS DISTINCT FROM 'closed', state IS DISTINCT FROM 'opened', true, explain,
+        CASE WHEN v_ordering.descending THEN v_ordering.highest ELSE v_ordering.lowest END,
+        CASE WHEN v_ordering.descending THEN v_ordering.lowest ELSE v_ordering.highest END,
+        wi._first_id(v_ordering.descending), page_size, 200 + 4 * page_size,
+        CASE
+            WHEN n.kind = 'project' THEN '{read_namespace}'::text[]
+            WHEN n.parent_id IS NULL THEN '{read_root}'
+            -- A subgroup that overfills a fortnight is usually dense enough for the probe.
+            WHEN v_ordering.key_type = 'timestamptz' THEN '{calendar, probe_root, calendar}'
+            ELSE '{probe_root}'
+        END
+    INTO v_scan.root_id, v_scan.only_namespace_id, v_scan.key_from, v_scan.key_to,
+        v_scan.opened, v_scan.closed, v_scan.plain, v_scan.explain,
+        v_scan.after_key, v_scan.until_key, v_scan.after_id, v_scan.wanted, v_scan.budget, v_plans
+    FROM (SELECT (SELECT u.blocked FROM wi.users u WHERE u.id = actor)) u (blocked), wi.namespaces n
+    WHERE n.id = _plain_page.namespace_id
+        AND (actor = wi.system_actor() OR NOT u.blocked AND EXISTS (
+            SELECT FROM wi.members m
+            WHERE m.user_id = actor AND m.namespace_id = ANY (n.traversal_ids)
+                AND m.role >= 'reporter' AND m.expires_at > statement_timestamp() OFFSET 0))
+        AND NOT EXISTS (SELECT FROM wi.stale_namespaces s WHERE s.stored_root_id = n.root_id OFFSET 0)
+        AND NOT EXISTS (
+            SELECT FROM wi.work_item_types t
+            WHERE t.availability <> 'available' AND coalesce(t.root_namespace_id, 0) IN (0, n.root_id)
+            OFFSET 0);
+    IF NOT FOUND THEN
+        RETURN NULL;
+    END IF;
+
+    v_scan.ordering := v_ordering;
+    IF after IS NOT NULL THEN
+        v_scan := wi._at_cursor(v_scan, sort, after);
+        IF v_scan.after_key IS NULL THEN
+            RETURN NULL;
+        END IF;
+    END IF;
+    FOR v_step IN 1..cardinality(v_plans) LOOP
+        v_page := wi._try_plan(v_page.steps, v_plans[v_step], v_scan);
+        EXIT WHEN v_page.complete;
+        v_scan.budget := CASE v_step WHEN 1 THEN 12 ELSE 100 END * (page_size + 50);
+    END LOOP;
+    -- Items without a value may follow. No closed item lacks closed_at.
+    IF v_ordering.nullable AND cardinality(v_page.ids) < page_size
+        AND (v_scan.opened OR v_ordering.field <> 'closed_at')
+    THEN
+        v_page.complete := false;
+    END IF;
+    RETURN v_page;
+END
+$$;
