@@ -38,6 +38,7 @@ DECLARE
         "root_id": 0, "sees_all": false, "label_keys": [], "assignee_ids": [], "author_ids": [],
         "milestones": [], "types": [], "hidden_types": [], "weights": [], "health_statuses": [],
         "statuses": [], "created_from": "epoch", "updated_from": "epoch", "due_from": "epoch"}');
+    v_looks_up constant text := 'scan.looks_up_namespace OR scan.tree_from IS NOT NULL';
     v_cases text[];
 BEGIN
     v_scan.ordering := ordering;
@@ -48,7 +49,7 @@ BEGIN
         v_scan.plain := false;
     END IF;
     v_cases := v_cases || $sql$WHEN scan.condition IS NOT NULL OR scan.text_condition IS NOT NULL
-        OR scan.tree_from IS NOT NULL OR scan.words IS NOT NULL AND (scan.looks_up_namespace
+        OR scan.words IS NOT NULL AND (scan.looks_up_namespace OR scan.tree_from IS NOT NULL
             OR scan.root_id IS NULL OR scan.former_roots IS NOT NULL) THEN RETURN NULL;$sql$::text;
 
     IF ordering.name IN ('created_desc', 'updated_desc') THEN
@@ -57,12 +58,14 @@ BEGIN
             wi._plan_branches(v_walks || 'by_words'::text, v_scan));
         v_scan.words := NULL;
         v_scan.looks_up_namespace := true;
-        v_cases := v_cases || format(E'WHEN scan.looks_up_namespace THEN\n%s',
+        v_scan.tree_from := '';
+        v_cases := v_cases || format(E'WHEN %s THEN\n%s', v_looks_up,
             wi._plan_branches('{probe_root, calendar, by_label, by_assignee}', v_scan));
         v_scan.looks_up_namespace := false;
+        v_scan.tree_from := NULL;
     ELSE
         v_cases := v_cases
-            || 'WHEN scan.words IS NOT NULL OR scan.looks_up_namespace THEN RETURN NULL;'::text;
+            || format('WHEN scan.words IS NOT NULL OR %s THEN RETURN NULL;', v_looks_up);
     END IF;
 
     EXECUTE format($sql$

@@ -60,6 +60,18 @@ BEGIN
 END
 $$;
 
+-- The scan for a merge, whose sources are all in the scope, and may settle access too.
+CREATE FUNCTION wi._in_sources(scan wi._scan) RETURNS wi._scan
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    scan.tree_from := NULL;
+    scan.plain := NOT scan.filtered AND scan.hidden_types IS NULL AND scan.condition IS NULL
+        AND (scan.ordering).condition IS NULL
+        AND (scan.sees_all OR scan.given_ids = scan.sources AND scan.sees_projects = scan.reads_projects);
+    RETURN scan;
+END
+$$;
+
 -- probe_root reads what is stored under the root. This adds the items that moved in, and are not.
 CREATE FUNCTION wi._with_arrivals(page wi._page, scan wi._scan) RETURNS wi._page
 LANGUAGE plpgsql STABLE AS $$
@@ -68,7 +80,7 @@ DECLARE
 BEGIN
     scan.given_ids := wi._arrivals(scan);
     scan.tree_from := NULL;
-    page := wi._try_plan(page.steps, 'merge_namespaces', scan);
+    page := wi._try_plan(page.steps, 'merge_namespaces', wi._in_sources(scan));
     scan.given_ids := v_stored || page.ids;
     scan.budget := cardinality(scan.given_ids);
     RETURN wi._try_plan(page.steps, 'by_id', scan);
@@ -91,11 +103,7 @@ BEGIN
     IF scan.given_ids IS NULL THEN
         RETURN ('{NULL}', false, NULL, steps)::wi._page;
     END IF;
-    scan.tree_from := NULL;
-    scan.plain := NOT scan.filtered AND scan.hidden_types IS NULL AND scan.condition IS NULL
-        AND (scan.ordering).condition IS NULL
-        AND (scan.sees_all OR scan.sources IS NOT NULL AND scan.sees_projects = scan.reads_projects);
-    RETURN wi._try_plan(steps, plan, scan);
+    RETURN wi._try_plan(steps, plan, wi._in_sources(scan));
 END
 $$;
 

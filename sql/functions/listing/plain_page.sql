@@ -1,7 +1,7 @@
 -- The tuned path, for the commonest list: a reporter's, by a column, filtered by state at most, in
--- a root with no move to catch up on and no hidden type. One query confirms all of that, and no row
--- then needs a test. Anything else, and whatever is wrong with the call, is left to wi._any_page:
--- this returns a page that is not complete.
+-- a root with no hidden type. One query confirms all of that, and no row then needs a test.
+-- Anything else, and whatever is wrong with the call, is left to wi._any_page: this then
+-- returns a page that is not complete.
 CREATE FUNCTION wi._plain_page(
     actor bigint, namespace_id bigint, state text, sort text, page_size integer, after text,
     explain boolean
@@ -11,6 +11,7 @@ DECLARE
     v_ordering wi._ordering := (wi._column_orderings())[array_position(wi._sort_names(), sort)];
     v_scan wi._scan;
     v_plans text[];
+    v_behind boolean;
     v_page wi._page;
 BEGIN
     SELECT n.root_id, n.id, n.traversal_key, wi._subtree_end(n.traversal_key),
@@ -24,23 +25,34 @@ BEGIN
             -- A subgroup that overfills a fortnight is usually dense enough for the probe.
             WHEN v_ordering.key_type = 'timestamptz' THEN '{calendar, probe_root, calendar}'
             ELSE '{probe_root}'
-        END
+        END,
+        n.kind = 'group' AND EXISTS (
+            SELECT FROM wi.stale_namespaces s WHERE s.stored_root_id = n.root_id OFFSET 0)
     INTO v_scan.root_id, v_scan.only_namespace_id, v_scan.key_from, v_scan.key_to,
         v_scan.opened, v_scan.closed, v_scan.plain, v_scan.explain,
-        v_scan.after_key, v_scan.until_key, v_scan.after_id, v_scan.wanted, v_scan.budget, v_plans
+        v_scan.after_key, v_scan.until_key, v_scan.after_id, v_scan.wanted, v_scan.budget, v_plans,
+        v_behind
     FROM (SELECT (SELECT u.blocked FROM wi.users u WHERE u.id = actor)) u (blocked), wi.namespaces n
     WHERE n.id = _plain_page.namespace_id
         AND (actor = wi.system_actor() OR NOT u.blocked AND EXISTS (
             SELECT FROM wi.members m
             WHERE m.user_id = actor AND m.namespace_id = ANY (n.traversal_ids)
                 AND m.role >= 'reporter' AND m.expires_at > statement_timestamp() OFFSET 0))
-        AND NOT EXISTS (SELECT FROM wi.stale_namespaces s WHERE s.stored_root_id = n.root_id OFFSET 0)
         AND NOT EXISTS (
             SELECT FROM wi.work_item_types t
             WHERE t.availability <> 'available' AND coalesce(t.root_namespace_id, 0) IN (0, n.root_id)
             OFFSET 0);
     IF NOT FOUND THEN
         RETURN NULL;
+    ELSIF v_behind AND (v_plans <> '{read_root}' OR wi._root_is_behind(v_scan.root_id)) THEN
+        -- The items' own paths cannot be trusted, but a few namespaces are soon merged.
+        v_scan.scope_key := v_scan.key_from;
+        v_scan.reads_all := true;
+        v_scan.given_ids := wi._sources(v_scan, 200);
+        v_plans := '{merge_namespaces}'::text[];
+        IF v_scan.given_ids IS NULL THEN
+            RETURN NULL;
+        END IF;
     END IF;
 
     v_scan.ordering := v_ordering;

@@ -8,7 +8,7 @@ BEGIN
     RETURN CASE WHEN NOT scan.sees_all THEN format($sql$(($1).sees_all
         OR CASE WHEN %1$s THEN i.namespace_id <@ ($1).sees_projects
             ELSE ($1).reads_all OR i.namespace_id <@ ($1).reads_projects END $sql$
-        || CASE WHEN scan.looks_up_namespace THEN $sql$OR (
+        || CASE WHEN scan.looks_up_namespace THEN $sql$OR ($1).looks_up_namespace IS TRUE AND (
             SELECT CASE WHEN %1$s THEN n.traversal_ids && ($1).sees_groups
                 ELSE wi._effective_role(($1).audience, NULL, n.visibility, n.items_members_only)
                     IS NOT NULL OR n.traversal_ids && ($1).reads_groups END
@@ -96,9 +96,9 @@ BEGIN
     RETURN CASE WHEN scan.plain THEN 'true' ELSE concat_ws(E'\n        AND ',
         wi._fields_sql(scan),
         wi._access_sql(scan),
-        CASE WHEN scan.tree_from IS NOT NULL THEN $sql$(
+        CASE WHEN scan.tree_from IS NOT NULL THEN $sql$(($1).tree_from IS NULL OR (
             SELECT n.traversal_key >= ($1).tree_from AND n.traversal_key < ($1).tree_to
-            FROM wi.namespaces n WHERE n.id = i.namespace_id)$sql$ END,
+            FROM wi.namespaces n WHERE n.id = i.namespace_id))$sql$ END,
         (scan.ordering).condition,
         scan.condition,
         wi._description_exists_sql(wi._text_sql(scan))) END;

@@ -35,6 +35,35 @@ BEGIN
 END
 $$;
 
+-- The other roots that a root's items may be stored under, with one index probe for each; or NULL.
+CREATE FUNCTION wi._former_roots(root_id bigint) RETURNS bigint[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_ids bigint[];
+    v_id bigint := 0;
+BEGIN
+    LOOP
+        SELECT min(s.stored_root_id) INTO v_id FROM wi.stale_namespaces s
+        WHERE s.root_id = _former_roots.root_id AND s.stored_root_id > v_id;
+        IF v_id IS NULL THEN
+            RETURN v_ids;
+        ELSIF v_id <> root_id THEN
+            v_ids := v_ids || v_id;
+        END IF;
+    END LOOP;
+END
+$$;
+
+-- Whether the items stored under a root may differ from its items. Moves within it change nothing.
+CREATE FUNCTION wi._root_is_behind(root_id bigint) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN wi._former_roots(root_id) IS NOT NULL OR (
+        SELECT min(s.root_id) < _root_is_behind.root_id OR max(s.root_id) > _root_is_behind.root_id
+        FROM wi.stale_namespaces s WHERE s.stored_root_id = _root_is_behind.root_id) IS TRUE;
+END
+$$;
+
 -- Where to look and what the actor may read there. A NULL namespace is the whole install.
 CREATE FUNCTION wi._scope(actor bigint, namespace_id bigint, descendants boolean) RETURNS wi._scan
 LANGUAGE plpgsql STABLE AS $$
@@ -80,13 +109,9 @@ BEGIN
     -- A stale namespace always has a row under its present root.
     PERFORM FROM wi.stale_namespaces s WHERE s.stored_root_id = v_namespace.root_id LIMIT 1;
     IF FOUND THEN
-        -- A move within the root changes nothing for a list of the whole root.
-        SELECT array_agg(DISTINCT s.stored_root_id) FILTER (WHERE s.root_id = v_namespace.root_id),
-            count(*) > 0 OR v_scan.whole_root IS NOT TRUE
-        INTO v_scan.former_roots, v_behind
-        FROM wi.stale_namespaces s
-        WHERE v_namespace.root_id IN (s.root_id, s.stored_root_id)
-            AND s.root_id <> s.stored_root_id;
+        v_scan.former_roots := wi._former_roots(v_namespace.root_id);
+        v_behind := v_scan.whole_root IS NOT TRUE OR v_scan.former_roots IS NOT NULL
+            OR wi._root_is_behind(v_namespace.root_id);
     END IF;
 
     IF v_scan.only_namespace_id IS NOT NULL THEN
