@@ -12,6 +12,21 @@ from pywi.deploy.shards import SHARD, beside_shards
 
 _REQUIRED = {"citus.enable_unsafe_triggers": "on", "wal_level": "logical"}
 
+_DISTRIBUTE = """DO $$
+DECLARE
+    v_table regclass;
+BEGIN
+    -- A move between workers is logical replication, which takes no unlogged table.
+    FOR v_table IN
+        SELECT oid FROM pg_class
+        WHERE relnamespace = 'wi'::regnamespace AND relkind = 'r' AND relpersistence = 'u'
+    LOOP
+        EXECUTE format('ALTER TABLE %s SET LOGGED', v_table);
+    END LOOP;
+    PERFORM citus_schema_distribute('wi'::regnamespace);
+END
+$$"""
+
 _DELEGATE = """DO $$
 BEGIN
     PERFORM create_distributed_function(
@@ -33,7 +48,7 @@ def citus_plan(plan: Plan) -> Plan:
             # SQL-language bodies name shards, which the coordinator does not have.
             "SET LOCAL check_function_bodies = off",
         ),
-        new_tables=("SELECT citus_schema_distribute('wi'::regnamespace)",),
+        new_tables=(_DISTRIBUTE,),
         last=(_DELEGATE,),
     )
 

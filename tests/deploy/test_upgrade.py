@@ -8,7 +8,7 @@ from pywi.deploy import scripts
 from pywi.deploy.install import install, preview
 from pywi.deploy.plan import Plan
 from pywi.deploy.state import read_installed
-from tests.support import blocked, together
+from tests.support import blocked, in_thread, together
 from tests.support.releases import SKELETON, definitions, psql, release
 
 SCHEMA = "Toy-1"
@@ -238,6 +238,17 @@ def test_a_call_under_way_can_finish_with_the_code_that_the_upgrade_removes(db, 
     assert call.result() == 14
 
 
+def having_given_way(db, observer, next_plan):
+    """Starts an upgrade, and returns its Future once it has missed a lock and paused."""
+    pid = db.connection.info.backend_pid
+    upgrade = in_thread(install, db.connection, next_plan)
+    while (
+        observer.value("SELECT wait_event FROM pg_stat_activity WHERE pid = %s", [pid]) != "PgSleep"
+    ):
+        assert not upgrade.done(), upgrade.result()
+    return upgrade
+
+
 def test_an_idle_transaction_delays_the_upgrade_but_not_the_application(db, another):
     idle, app, two = another(db, autocommit=False), another(db), plan(NEW_COLUMN)
     idle.add(6)
@@ -246,9 +257,12 @@ def test_an_idle_transaction_delays_the_upgrade_but_not_the_application(db, anot
     ):
         install(db.connection, two, patience=0)
 
-    upgrade = blocked(db, install, db.connection, two)
-    app.sql("SET statement_timeout = '5s'")
+    upgrade = having_given_way(db, another(db), two)
     assert (app.add(7), idle.add(8), upgrade.done()) == (14, 16, False)
+    # It has given way, and does not queue again while the idle transaction lasts.
+    app.sql("SET lock_timeout = '1ms'")
+    for _ in range(10):
+        app.sql("SELECT wi.total(), pg_sleep(0.05)")
     idle.commit()
     assert upgrade.result().previous == "1"
 
@@ -256,7 +270,7 @@ def test_an_idle_transaction_delays_the_upgrade_but_not_the_application(db, anot
 def test_the_upgrade_never_waits_for_a_second_lock(db, another):
     app = another(db, autocommit=False)
     app.sql("SELECT FROM wi.things")
-    upgrade = blocked(db, install, db.connection, plan(NEW_COLUMN))
+    upgrade = having_given_way(db, another(db), plan(NEW_COLUMN))
     # The other way round from every call: an upgrade that held the gate and waited would deadlock.
     app.total()
     app.commit()

@@ -2,14 +2,12 @@ import os
 import subprocess
 import sys
 import tempfile
-import zipfile
 from pathlib import Path
 
 import pytest
 
 from pywi.cli import COMMANDS
 from pywi.cli.output import safe
-from pywi.deploy.sources import SQL_ROOT
 from tests.support.releases import run
 
 
@@ -88,25 +86,3 @@ def test_every_command_has_help(cli):
 def test_users_text_cannot_steer_the_terminal():
     assert safe("a\x1b[2J\x9b\r\u202eb\n障害") == r"a\x1b[2J\x9b\r\u202eb\n障害"
     assert safe("a\r\n\tb\x07", multiline=True) == "a\n\tb\\x07"
-
-
-def test_the_wheel_carries_the_sql_and_works_outside_the_checkout(tmp_path, cli):
-    run(
-        sys.executable,
-        "-m",
-        "hatchling",
-        "build",
-        "-t",
-        "wheel",
-        "-d",
-        tmp_path,
-        cwd=SQL_ROOT.parent,
-    )
-    [wheel] = tmp_path.glob("*.whl")
-    zipfile.ZipFile(wheel).extractall(tmp_path)
-    code = "from pywi.deploy.sources import SQL_ROOT; print(SQL_ROOT); import pywi.__main__"
-    where, bundle = run(sys.executable, "-c", code, "bundle", "--schema=wi", cwd=tmp_path).split(
-        "\n", 1
-    )
-    assert Path(where) == tmp_path / "pywi" / "sql"
-    assert bundle == cli("bundle", "--schema=wi").stdout

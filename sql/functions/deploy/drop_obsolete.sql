@@ -12,13 +12,8 @@ DECLARE
 BEGIN
     -- Time for a call that had only just begun to take its first lock.
     PERFORM pg_sleep(0.1);
-    v_earlier := ARRAY(
-        SELECT l.virtualtransaction
-        FROM pg_locks l
-        JOIN pg_class c ON c.oid = l.relation AND c.relnamespace = 'wi'::regnamespace
-        JOIN pg_database d ON d.oid = l.database AND d.datname = current_database()
-        WHERE l.pid <> pg_backend_pid() AND l.mode <> 'ShareUpdateExclusiveLock');
-    WHILE EXISTS (SELECT FROM pg_locks l WHERE l.virtualxid = ANY (v_earlier)) LOOP
+    v_earlier := ARRAY(SELECT h.transaction FROM wi._lock_holders() h WHERE h.pid IS NOT NULL);
+    WHILE EXISTS (SELECT FROM wi._lock_holders() h WHERE h.transaction = ANY (v_earlier)) LOOP
         IF clock_timestamp() > v_deadline THEN
             RETURN;
         END IF;

@@ -1,3 +1,13 @@
+-- The other transactions that use the schema's tables, or are waiting to. Vacuum is left out.
+CREATE FUNCTION wi._lock_holders() RETURNS TABLE (relation oid, transaction text, pid integer)
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT l.relation, l.virtualtransaction, l.pid
+    FROM pg_locks l
+    JOIN pg_class c ON c.oid = l.relation AND c.relnamespace = 'wi'::regnamespace
+    JOIN pg_database d ON d.oid = l.database AND d.datname = current_database()
+    WHERE l.pid IS DISTINCT FROM pg_backend_pid() AND l.mode <> 'ShareUpdateExclusiveLock'
+$$;
+
 -- Takes an upgrade's locks, given as [["labels", "ACCESS EXCLUSIVE"], ...], without stalling the
 -- application for long or deadlocking it. It waits briefly for the first and not at all for the
 -- rest: a wait while holding one could close a cycle in which the application is the victim. After
@@ -8,7 +18,10 @@ DECLARE
     v_deadline timestamptz := clock_timestamp() + patience;
     v_lock jsonb;
     v_first jsonb := locks -> 0;
-    v_holders text;
+    v_table regclass;
+    v_in_the_way text[];
+    v_busy boolean;
+    v_pids text;
 BEGIN
     -- This mode stops no reader or writer, so it can wait long enough to make autovacuum yield.
     PERFORM set_config('lock_timeout', '5s', true);
@@ -29,17 +42,24 @@ BEGIN
         EXCEPTION WHEN lock_not_available THEN
             v_first := CASE WHEN v_lock = v_first THEN locks -> 0 ELSE v_lock END;
         END;
-        EXIT WHEN clock_timestamp() > v_deadline;
-        PERFORM pg_sleep(0.1 + random() * 0.4);
-    END LOOP;
 
-    SELECT string_agg(DISTINCT l.pid::text, ', ') INTO v_holders
-    FROM pg_locks l
-    WHERE l.relation = format($q$wi.%I$q$, v_lock ->> 0)::regclass AND l.granted
-      AND l.database = (SELECT d.oid FROM pg_database d WHERE d.datname = current_database())
-      AND l.pid <> pg_backend_pid();
-    RAISE lock_not_available USING
-        MESSAGE = concat('table ', v_lock ->> 0, ' stayed in use', ' by process ' || v_holders),
-        HINT = 'Nothing was changed. End the long transaction, and upgrade again.';
+        -- Calls queue behind a waiting upgrade, so it does not ask again while the same
+        -- transactions are in its way.
+        v_table := format($q$wi.%I$q$, v_lock ->> 0)::regclass;
+        v_in_the_way := ARRAY(SELECT h.transaction FROM wi._lock_holders() h
+                              WHERE h.relation = v_table);
+        LOOP
+            PERFORM pg_sleep(0.05 + random() * 0.2);
+            SELECT count(*) > 0, string_agg(DISTINCT h.pid::text, ', ') INTO v_busy, v_pids
+            FROM wi._lock_holders() h
+            WHERE h.relation = v_table AND h.transaction = ANY (v_in_the_way);
+            IF clock_timestamp() > v_deadline THEN
+                RAISE lock_not_available USING
+                    MESSAGE = concat(v_table, ' stayed in use', ' by process ' || v_pids),
+                    HINT = 'Nothing was changed. End the long transaction, and upgrade again.';
+            END IF;
+            EXIT WHEN NOT v_busy;
+        END LOOP;
+    END LOOP;
 END
 $$;
