@@ -3,11 +3,11 @@
 import json
 import random
 from collections.abc import Callable, Iterator
-from itertools import count, islice
+from itertools import islice
 
 import click
 
-from benchmarks.harness import Bench, Server, medians, print_table, server_options
+from benchmarks.harness import Bench, Server, print_table, server_options, timed
 from benchmarks.listing import data
 from benchmarks.listing.rivals import Scope
 from benchmarks.listing.text import Writer
@@ -63,82 +63,80 @@ def fields(rng: random.Random) -> Iterator[dict[str, object]]:
         }
 
 
-def each(call: Callable[..., object], groups: list[list[tuple[object, ...]]]) -> Callable[[], None]:
-    """A call that runs the next group of arguments every time that it is timed."""
-    rounds = count()
-
-    def run() -> None:
-        for arguments in groups[next(rounds)]:
-            call(*arguments)
-
-    return run
+def braces(values: object) -> str:
+    return json.dumps(values).replace("[", "{").replace("]", "}")
 
 
-def compare(bench: Bench, rounds: int, seed: int) -> None:
-    source = fields(random.Random(seed))
-    for path in ("ours", "bare"):
-        bench.owner.create_namespace(-1, f"{data.ROOT}/busy/25/{path}", "project")
-    ours, bare = (Scope.at(bench, f"{data.ROOT}/busy/25/{path}") for path in ("ours", "bare"))
-    app, owner, actor = bench.app.connection, bench.owner.connection, data.REPORTER
-    owner.execute(
-        "SET session_replication_role = replica; SET plan_cache_mode = force_generic_plan"
-    )
+def project(bench: Bench) -> Scope:
+    bench.owner.create_namespace(-1, f"{data.ROOT}/busy/25/measured", "project")
+    return Scope.at(bench, f"{data.ROOT}/busy/25/measured")
 
-    def braces(values: object) -> str:
-        return json.dumps(values).replace("[", "{").replace("]", "}")
 
-    def as_call(item: dict[str, object]) -> tuple[object, ...]:
-        return item["title"], {key: value for key, value in item.items() if key != "title"}
+def grown_by(bench: Bench, write: Callable[[], object]) -> list[float]:
+    def sizes() -> tuple[float, ...]:
+        return bench.owner.connection.execute(SIZES).fetchall()[0]
 
-    def as_row(item: dict[str, object]) -> tuple[object, ...]:
-        return item["title"], item["description"], braces(item["labels"]), braces(item["assignees"])
+    before = sizes()
+    write()
+    return [after - first for after, first in zip(sizes(), before, strict=True)]
 
-    singles = [list(islice(source, 100)) for _ in range(rounds + 2)]
-    place = {"namespace_id": ours.id, "type": "issue"}
-    batches = [
-        [(json.dumps([i | place for i in islice(source, BATCH)]),)] for _ in range(rounds + 2)
-    ]
-    create_item = prepare(app, f"SELECT wi.create_item({actor}, {ours.id}, 'issue', $1, $2)")
+
+def compare(ours: Bench, bare: Bench, rounds: int, seed: int) -> None:
+    """Total times, not medians: a GIN index does most of its work in a few of the calls."""
+    source, actor = fields(random.Random(seed)), data.REPORTER
+    app, owner = ours.app.connection, bare.owner.connection
+    namespace_id, bare_project = project(ours).id, project(bare)
+    owner.execute("SET session_replication_role = replica")
+    owner.execute("SET plan_cache_mode = force_generic_plan")
+    create_item = prepare(app, f"SELECT wi.create_item({actor}, {namespace_id}, 'issue', $1, $2)")
     create_items = prepare(app, f"SELECT wi.create_items({actor}, $1)")
     insert_one, insert_many = (
-        prepare(owner, BARE.format(source=source, project=bare, actor=actor))
-        for source in (ONE, MANY)
+        prepare(owner, BARE.format(source=rows, project=bare_project, actor=actor))
+        for rows in (ONE, MANY)
     )
-    races = {
-        ("create_item", 100): {
-            "pywi": each(create_item, [[as_call(i) for i in group] for group in singles]),
-            "bare": each(insert_one, [[as_row(i) for i in group] for group in singles]),
-        },
-        ("create_items", BATCH): {
-            "pywi": each(create_items, batches),
-            "bare": each(insert_many, batches),
-        },
-    }
+
+    def one_by_one() -> tuple[float, float]:
+        item = next(source)
+        row = (item["description"], braces(item["labels"]), braces(item["assignees"]))
+        title = item.pop("title")
+        request = json.dumps(item)
+        return timed(lambda: insert_one(title, *row)), timed(lambda: create_item(title, request))
+
+    def batch() -> str:
+        place = {"namespace_id": namespace_id, "type": "issue"}
+        return json.dumps([item | place for item in islice(source, BATCH)])
+
+    def in_a_batch() -> tuple[float, float]:
+        items = batch()
+        return timed(lambda: insert_many(items)), timed(lambda: create_items(items))
+
     table = []
-    for (name, items), calls in races.items():
-        times = medians(calls, rounds)
-        rates = [f"{items * 1000 / times[side]:,.0f}" for side in ("bare", "pywi")]
-        table.append([name, *rates, f"{times['pywi'] / times['bare']:.2f}x"])
+    for name, pair, size in (("create_item", one_by_one, 1), ("create_items", in_a_batch, BATCH)):
+        pair()
+        totals = [
+            sum(side) for side in zip(*(pair() for _ in range(rounds * BATCH // size)), strict=True)
+        ]
+        rates = [f"{rounds * BATCH * 1000 / total:,.0f}" for total in totals]
+        table.append([name, *rates, f"{totals[1] / totals[0]:.2f}x"])
     print_table(["call", "bare INSERTs", "pywi", "cost"], table, "Items a second, one connection")
 
-    before = owner.execute(SIZES).fetchall()[0]
-    for _ in range(rounds):
-        create_items(json.dumps([item | place for item in islice(source, BATCH)]))
-    after = owner.execute(SIZES).fetchall()[0]
-    grown = [f"{(a - b) / (rounds * BATCH):,.0f}" for a, b in zip(after, before, strict=True)]
-    print_table(["heap", "indexes", "WAL"], [grown], "Bytes an item, through create_items")
+    grown = grown_by(ours, lambda: [create_items(batch()) for _ in range(rounds)])
+    each = [f"{total / (rounds * BATCH):,.0f}" for total in grown]
+    print_table(["heap", "indexes", "WAL"], [each], "Bytes an item, through create_items")
 
 
 @click.command()
 @server_options
-@click.option(
-    "--items", default=50_000, show_default=True, help="Items in the tables at the start."
-)
-@click.option("--rounds", default=21, show_default=True)
+@click.option("--items", default=50_000, show_default=True, help="Items at the start.")
+@click.option("--rounds", default=15, show_default=True, help="Thousands of items for each call.")
 @click.option("--seed", default=0, show_default=True)
-def main(server: Server, items: int, rounds: int, seed: int) -> None:
-    """What a create costs over the bare INSERTs of the same rows."""
-    with server.bench(fsync="off") as bench:
-        print(bench.hardware())
-        data.load(bench, items, seed, scale=0.1)
-        compare(bench, rounds, seed)
+@click.option("--trigrams/--no-trigrams", default=True, help="Keep the substring index.")
+def main(server: Server, items: int, rounds: int, seed: int, trigrams: bool) -> None:
+    """What a create costs over the bare INSERTs of the same rows, in a twin database."""
+    with server.bench(fsync="off") as ours, server.bench(fsync="off") as bare:
+        print(ours.hardware())
+        for bench in (ours, bare):
+            if not trigrams:
+                bench.owner.connection.execute("DROP INDEX wi.work_item_descriptions_substrings")
+            data.load(bench, items, seed, scale=0.1)
+        compare(ours, bare, rounds, seed)

@@ -5,6 +5,7 @@ BEGIN
     IF (NEW.namespace_id, NEW.iid, NEW.root_namespace_id, NEW.traversal_key, NEW.traversal_ids)
         IS DISTINCT FROM
         (OLD.namespace_id, OLD.iid, OLD.root_namespace_id, OLD.traversal_key, OLD.traversal_ids)
+        AND NOT wi._inserting_checked_items()
     THEN
         -- The lock waits out a move, so the copies are the path that the namespace has after it.
         SELECT n.root_id, n.traversal_ids, n.traversal_key
@@ -87,9 +88,12 @@ DECLARE
 BEGIN
     IF cardinality(v_new) > 0 THEN
         PERFORM wi._record_created(v_new);
-        PERFORM wi._track_numbers(NULL, v_new);
-        PERFORM wi._add_missing_descriptions(v_new);
-        PERFORM wi._check_items(NULL, v_new);
+        IF NOT wi._inserting_checked_items() THEN
+            PERFORM wi._track_numbers(NULL, v_new);
+            PERFORM wi._add_missing_descriptions(v_new);
+            PERFORM wi._check_items(NULL, v_new);
+        END IF;
+        PERFORM wi._follow_arrays(NULL, v_new);
         PERFORM wi._adjust_counts(NULL, v_new);
         PERFORM wi._follow_hierarchy(NULL, v_new);
     END IF;
@@ -112,6 +116,7 @@ BEGIN
         PERFORM wi._track_numbers(v_old, v_new);
         PERFORM wi._follow_items(v_old, v_new);
         PERFORM wi._check_items(v_old, v_new);
+        PERFORM wi._follow_arrays(v_old, v_new);
         PERFORM wi._recheck_links(v_old, v_new);
         PERFORM wi._follow_custom_values(v_old, v_new);
         PERFORM wi._clear_duplicates(v_old, v_new);

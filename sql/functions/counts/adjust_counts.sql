@@ -8,7 +8,6 @@ DECLARE
     v_lane integer := CASE WHEN current_setting('transaction_isolation') LIKE 'read %'
         THEN -1 ELSE pg_backend_pid() % 64 END;
     v_change record;
-    v_slot bigint;
 BEGIN
     FOR v_change IN
         SELECT i.root_namespace_id, i.type, i.state, i.confidential,
@@ -17,15 +16,14 @@ BEGIN
         GROUP BY i.root_namespace_id, i.type, i.state, i.confidential
     LOOP
         CONTINUE WHEN v_change.difference = 0;
-        SELECT c.slot INTO v_slot FROM wi.work_item_counts c
-        WHERE c.root_namespace_id = v_change.root_namespace_id AND c.type = v_change.type
-            AND c.state = v_change.state AND c.confidential = v_change.confidential
-            AND c.lane = v_lane
-        LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED;
-        IF FOUND THEN
-            UPDATE wi.work_item_counts c SET total = c.total + v_change.difference
-            WHERE c.slot = v_slot;
-        ELSE
+        UPDATE wi.work_item_counts c SET total = c.total + v_change.difference
+        WHERE c.slot = (
+            SELECT c.slot FROM wi.work_item_counts c
+            WHERE c.root_namespace_id = v_change.root_namespace_id AND c.type = v_change.type
+                AND c.state = v_change.state AND c.confidential = v_change.confidential
+                AND c.lane = v_lane
+            LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED);
+        IF NOT FOUND THEN
             INSERT INTO wi.work_item_counts
                 (root_namespace_id, type, state, confidential, lane, total)
             VALUES (v_change.root_namespace_id, v_change.type, v_change.state,

@@ -1,5 +1,22 @@
--- The rules that tie an item's row to other tables, for whoever wrote it. old_items is NULL for
--- an insert. It reads namespaces itself, since the copies on an updated row may lag.
+-- What a type demands of its items, besides that they keep to its widgets.
+CREATE FUNCTION wi._check_against_type(
+    item wi.work_items, item_type wi._item_type, namespace wi.namespaces
+) RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF item_type.groups_only AND namespace.kind <> 'group' THEN
+        PERFORM wi._fail('type_rule', format('the type %s lives in groups, and %s is a project',
+            wi._quote(item_type.name), wi._quote(namespace.path)));
+    ELSIF item.weight IS NOT NULL AND 'weight' = ANY (item_type.rolled_up) THEN
+        PERFORM wi._fail('type_rule',
+            format('the weight of the type %s is rolled up only', wi._quote(item_type.name)),
+            'Give the weight to a child.');
+    END IF;
+END
+$$;
+
+-- Checks rows against their types and timeboxes, for whoever wrote them. old_items is NULL for an
+-- insert. It reads namespaces itself, since the copies on an updated row may lag.
 CREATE FUNCTION wi._check_items(old_items wi.work_items[], new_items wi.work_items[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -9,30 +26,14 @@ DECLARE
     v_type wi._item_type;
     v_type_root_id bigint;
     v_widgets text[];
-    v_placed boolean;
-    v_user_ids bigint[] := '{}'::bigint[];
-    v_label_namespace_ids bigint[] := '{}'::bigint[];
-    v_label_titles text[] := '{}'::text[];
-    v_title text;
 BEGIN
     FOR v_index IN 1..cardinality(new_items) LOOP
         v_old := old_items[v_index];
         v_new := new_items[v_index];
         v_widgets := wi._widgets_in_use(v_new);
-        v_placed := v_new.namespace_id IS DISTINCT FROM v_old.namespace_id;
-
-        IF v_new.assignee_ids <> '{}' AND v_new.assignee_ids IS DISTINCT FROM v_old.assignee_ids THEN
-            v_user_ids := v_user_ids || v_new.assignee_ids;
-        END IF;
-        IF v_placed OR v_new.labels <> v_old.labels THEN
-            FOREACH v_title IN ARRAY v_new.labels LOOP
-                v_label_namespace_ids := v_label_namespace_ids || v_new.namespace_id;
-                v_label_titles := v_label_titles || v_title;
-            END LOOP;
-        END IF;
-        CONTINUE WHEN NOT v_placed AND v_widgets <@ wi._widgets_in_use(v_old)
-            AND (v_new.type, v_new.milestone, v_new.iteration)
-                IS NOT DISTINCT FROM (v_old.type, v_old.milestone, v_old.iteration);
+        CONTINUE WHEN v_widgets <@ wi._widgets_in_use(v_old)
+            AND (v_new.namespace_id, v_new.type, v_new.milestone, v_new.iteration)
+                IS NOT DISTINCT FROM (v_old.namespace_id, v_old.type, v_old.milestone, v_old.iteration);
 
         IF v_namespace.id IS DISTINCT FROM v_new.namespace_id THEN
             SELECT n.* INTO v_namespace FROM wi.namespaces n WHERE n.id = v_new.namespace_id;
@@ -44,27 +45,48 @@ BEGIN
 
         IF v_type.name <> v_new.type THEN
             PERFORM wi._bad_value('type', to_jsonb(v_new.type), wi._quote(v_type.name));
-        ELSIF v_type.groups_only AND v_namespace.kind <> 'group' THEN
-            PERFORM wi._fail('type_rule', format('the type %s lives in groups, and %s is a project',
-                wi._quote(v_type.name), wi._quote(v_namespace.path)));
-        ELSIF NOT v_widgets <@ v_type.widgets THEN
+        END IF;
+        PERFORM wi._check_against_type(v_new, v_type, v_namespace);
+        IF NOT v_widgets <@ v_type.widgets THEN
             PERFORM wi._require_widget(v_type, w) FROM unnest(v_widgets) w;
-        ELSIF v_new.weight IS NOT NULL AND 'weight' = ANY (v_type.rolled_up) THEN
-            PERFORM wi._fail('type_rule', format(
-                'the weight of the type %s is rolled up only', wi._quote(v_type.name)),
-                'Give the weight to a child.');
         END IF;
         IF coalesce(v_new.milestone, v_new.iteration) IS NOT NULL THEN
             PERFORM wi._timebox('milestone', v_new.milestone, v_namespace.traversal_ids),
                 wi._timebox('iteration', v_new.iteration, v_namespace.traversal_ids);
         END IF;
     END LOOP;
+END
+$$;
+
+-- What foreign keys would do for the two arrays: new assignees must exist, and new labels get
+-- defined.
+CREATE FUNCTION wi._follow_arrays(old_items wi.work_items[], new_items wi.work_items[]) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_old wi.work_items;
+    v_new wi.work_items;
+    v_user_ids bigint[];
+    v_namespace_ids bigint[];
+    v_titles text[];
+BEGIN
+    FOR v_index IN 1..cardinality(new_items) LOOP
+        v_old := old_items[v_index];
+        v_new := new_items[v_index];
+        IF v_new.assignee_ids IS DISTINCT FROM v_old.assignee_ids THEN
+            v_user_ids := v_user_ids || v_new.assignee_ids;
+        END IF;
+        IF (v_new.namespace_id, v_new.labels) IS DISTINCT FROM (v_old.namespace_id, v_old.labels) THEN
+            v_titles := v_titles || v_new.labels;
+            v_namespace_ids := v_namespace_ids
+                || array_fill(v_new.namespace_id, ARRAY[cardinality(v_new.labels)]);
+        END IF;
+    END LOOP;
 
     IF v_user_ids <> '{}' THEN
         PERFORM wi._hold_users(v_user_ids);
     END IF;
-    IF v_label_titles <> '{}' THEN
-        PERFORM wi._define_labels(v_label_namespace_ids, v_label_titles);
+    IF v_titles <> '{}' THEN
+        PERFORM wi._define_labels(v_namespace_ids, v_titles);
     END IF;
 END
 $$;

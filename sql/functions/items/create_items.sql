@@ -23,6 +23,8 @@ BEGIN
     END IF;
     v_item.namespace_id := namespace.id;
     v_item.root_namespace_id := namespace.root_id;
+    v_item.traversal_ids := namespace.traversal_ids;
+    v_item.traversal_key := namespace.traversal_key;
     v_item.type := item_type.name;
     v_item.state := 'opened'::wi.state;
     v_item.status := CASE WHEN 'status' = ANY (item_type.widgets) THEN item_type.default_status END;
@@ -48,6 +50,9 @@ DECLARE
     v_place integer;
     v_access record;
     v_type wi._item_type;
+    v_type_key text;
+    v_types wi._item_type[];
+    v_type_keys text[];
     v_blank wi._item_access;
     v_request jsonb;
     v_hint text;
@@ -55,23 +60,31 @@ BEGIN
     FOR v_index IN 1..cardinality(requests) LOOP
         v_place := v_index;
         v_request := requests[v_index];
-        IF v_index = 1 OR namespace_ids[v_index] <> namespace_ids[v_index - 1] THEN
+        -- Neighbours in a batch mostly share their namespace and type.
+        IF (namespace_ids[v_index] = (v_blank.item).namespace_id
+            AND v_request -> 'type' = requests[v_index - 1] -> 'type') IS NOT TRUE
+        THEN
             v_access := wi._namespace_access(actor, audience, namespace_ids[v_index]);
             IF (v_access.namespace).id IS NULL THEN
                 PERFORM wi._namespace_not_found(namespace_ids[v_index]::text);
             ELSIF actor IS NULL OR v_access.role IS NULL THEN
                 PERFORM wi._require_role(actor, v_access.role, 'guest', 'create items');
             END IF;
+            v_type_key := concat((v_access.namespace).root_id, ' ', v_request -> 'type');
+            v_type := v_types[array_position(v_type_keys, v_type_key)];
+            IF v_type.name IS NULL THEN
+                v_type := wi._type((v_access.namespace).root_id,
+                    wi._required('type', wi._text('type', v_request -> 'type', 1024)));
+                v_types := v_types[:49] || v_type;
+                v_type_keys := v_type_keys[:49] || v_type_key;
+            END IF;
+            v_blank := wi._blank_item(actor, v_access.namespace, v_access.role, v_type);
         END IF;
-        IF (v_request ->> 'type' = v_type.name
-            AND (v_access.namespace).root_id = (v_blank.namespace).root_id) IS NOT TRUE
-        THEN
-            v_type := wi._type((v_access.namespace).root_id,
-                wi._required('type', wi._text('type', v_request -> 'type', 1024)));
-        END IF;
-        v_blank := wi._blank_item(actor, v_access.namespace, v_access.role, v_type);
         items[v_index] := wi._apply_fields(actor, v_blank, v_type,
             '{"title": null}' || v_request - '{namespace_id, type, idempotency_key}'::text[]);
+        IF v_type.groups_only OR v_type.rolled_up <> '{}' THEN
+            PERFORM wi._check_against_type(items[v_index], v_type, v_blank.namespace);
+        END IF;
         descriptions[v_index] := nullif(wi._text('description', v_request -> 'description'), '');
         IF v_type.prefilled OR v_request ? 'custom' THEN
             customs[v_index] := wi._custom_edits(actor, v_blank, v_type, v_request -> 'custom');
@@ -88,14 +101,24 @@ EXCEPTION WHEN SQLSTATE 'WI000' THEN
 END
 $$;
 
+-- Whether the running trigger was fired by wi._insert_items itself. Its rows have their path, number
+-- and description, and were checked against their type, so the triggers need not do that again.
+CREATE FUNCTION wi._inserting_checked_items() RETURNS boolean
+LANGUAGE sql STABLE AS $$
+    SELECT (current_setting('pywi.checked_depth', true) = pg_trigger_depth()::text) IS TRUE
+$$;
+
+-- The setting lasts for this one statement: an error undoes it along with the rest.
 CREATE FUNCTION wi._insert_items(items wi.work_items[], descriptions text[]) RETURNS void
 LANGUAGE plpgsql AS $$
+DECLARE
+    v_depth text := set_config('pywi.checked_depth', (pg_trigger_depth() + 1)::text, true);
 BEGIN
-    -- One statement, so that the items' trigger finds the descriptions there.
     WITH inserted AS (INSERT INTO wi.work_items SELECT * FROM unnest(items))
     INSERT INTO wi.work_item_descriptions (work_item_id, root_namespace_id, title, description)
     SELECT i.id, i.root_namespace_id, i.title, descriptions[i.ordinality]
     FROM unnest(items) WITH ORDINALITY i;
+    v_depth := set_config('pywi.checked_depth', '', true);
 END
 $$;
 
@@ -132,7 +155,10 @@ BEGIN
     v_descriptions := v_requested.descriptions;
     v_customs := v_requested.customs;
 
-    PERFORM wi._lock_counters(v_namespace_ids);
+    -- Otherwise taking the numbers is the first that needs the counters.
+    IF v_parent_ids <> '{}' OR array_remove(v_keys, NULL) <> '{}' THEN
+        PERFORM wi._lock_counters(v_namespace_ids);
+    END IF;
     IF v_parent_ids <> '{}' THEN
         PERFORM wi._lock_items(v_parent_ids);
         PERFORM wi._authorize_items(actor, v_parent_ids);  -- One may have gone during the wait.
@@ -149,7 +175,6 @@ BEGIN
         ELSIF v_ids[v_index] IS NULL THEN
             v_item := v_items[v_index];
             v_item.id := nextval('wi.work_items_id_seq'::regclass);
-            v_item.rank := wi._last_rank(v_index);
             v_ids[v_index] := v_item.id;
             v_new := v_new || v_item;
             v_new_descriptions := v_new_descriptions || v_descriptions[v_index];
@@ -159,7 +184,7 @@ BEGIN
     END LOOP;
 
     IF cardinality(v_new) > 0 THEN
-        v_new := wi._numbered(v_new);
+        v_new := wi._take_numbers(v_new);
         PERFORM wi._insert_items(v_new, v_new_descriptions);
         IF v_customs IS NOT NULL THEN
             PERFORM wi._create_custom_values(actor, v_new, v_new_customs);

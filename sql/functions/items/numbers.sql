@@ -8,7 +8,7 @@ END
 $$;
 
 -- The items, each one without a number given its namespace's next, in order. The caller holds the
--- counters; the items' trigger advances them.
+-- counters, and wi._track_numbers advances them.
 CREATE FUNCTION wi._numbered(items wi.work_items[]) RETURNS wi.work_items[]
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -36,6 +36,40 @@ BEGIN
         THEN
             PERFORM wi._number_taken(v_item.namespace_id, v_item.iid);
         END IF;
+    END LOOP;
+    RETURN items;
+END
+$$;
+
+-- New items with their numbers and ranks, and the counters advanced.
+CREATE FUNCTION wi._take_numbers(items wi.work_items[]) RETURNS wi.work_items[]
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_item wi.work_items;
+    v_namespace_id bigint := (items[1]).namespace_id;
+    v_before bigint;
+BEGIN
+    FOREACH v_item IN ARRAY items LOOP
+        IF v_item.iid IS NOT NULL OR v_item.namespace_id <> v_namespace_id THEN
+            v_namespace_id := NULL;
+            EXIT;
+        END IF;
+    END LOOP;
+    IF v_namespace_id IS NOT NULL THEN
+        UPDATE wi.namespace_counters c SET last_iid = c.last_iid + cardinality(items)
+        WHERE c.namespace_id = v_namespace_id
+        RETURNING c.last_iid - cardinality(items) INTO v_before;
+    ELSE
+        PERFORM wi._lock_counters(ARRAY(SELECT DISTINCT i.namespace_id FROM unnest(items) i));
+        items := wi._numbered(items);
+        PERFORM wi._track_numbers(NULL, items);
+    END IF;
+
+    FOR v_index IN 1..cardinality(items) LOOP
+        v_item := items[v_index];
+        v_item.iid := coalesce(v_item.iid, v_before + v_index);
+        v_item.rank := wi._last_rank(v_index);
+        items[v_index] := v_item;
     END LOOP;
     RETURN items;
 END

@@ -12,6 +12,12 @@ RETURNS text[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_removed text[] := '{}'::text[];
+    v_slots text[] := '{}'::text[];
+    v_kept text[] := '{}'::text[];
+    v_key text;
+    v_slot text;
+    v_title text;
+    v_place integer;
 BEGIN
     IF fields ? 'labels' THEN
         labels := wi._names('labels', fields -> 'labels', 200);
@@ -22,27 +28,21 @@ BEGIN
             FROM unnest(wi._names('remove_labels', fields -> 'remove_labels', 200)) t);
         labels := labels || wi._names('add_labels', fields -> 'add_labels', 200);
     END IF;
-    IF labels = '{}' THEN
-        RETURN labels;
-    END IF;
 
-    RETURN ARRAY(
-        SELECT coalesce((
-            SELECT l.title FROM wi.labels l
-            WHERE l.namespace_id = ANY (traversal_ids) AND l.key = kept.key
-            ORDER BY array_position(traversal_ids, l.namespace_id) DESC
-            LIMIT 1), kept.title)
-        FROM (
-            SELECT DISTINCT ON (coalesce(wi._label_scope(given.key), given.key))
-                given.title, given.key
-            FROM (
-                SELECT t.title, t.place, wi._fold(t.title) COLLATE "C" AS key
-                FROM unnest(labels) WITH ORDINALITY AS t (title, place)
-                OFFSET 0  -- Folds each title once.
-            ) given
-            WHERE given.key <> ALL (v_removed)
-            ORDER BY coalesce(wi._label_scope(given.key), given.key), given.place DESC
-        ) kept);
+    -- A query for each label costs less than one that has to sort them.
+    FOR v_index IN REVERSE cardinality(labels)..1 LOOP
+        v_key := wi._fold(labels[v_index]);
+        v_slot := coalesce(wi._label_scope(v_key), v_key);
+        CONTINUE WHEN v_key = ANY (v_removed) OR v_slot = ANY (v_slots);
+        SELECT l.title INTO v_title FROM wi.labels l
+        WHERE l.namespace_id = ANY (traversal_ids) AND l.key = v_key
+        ORDER BY array_position(traversal_ids, l.namespace_id) DESC
+        LIMIT 1;
+        v_place := width_bucket(v_slot COLLATE "C", v_slots);
+        v_slots := v_slots[:v_place] || v_slot || v_slots[v_place + 1:];
+        v_kept := v_kept[:v_place] || coalesce(v_title, labels[v_index]) || v_kept[v_place + 1:];
+    END LOOP;
+    RETURN v_kept;
 END
 $$;
 
