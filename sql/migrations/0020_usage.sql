@@ -20,7 +20,9 @@ CREATE TABLE wi.usage_state (
     id boolean PRIMARY KEY DEFAULT true CHECK (id),
     retention_days integer CHECK (retention_days > 0),
     -- Earlier days count as empty, whether or not their rows have been deleted yet.
-    kept_from date NOT NULL DEFAULT '0001-01-01'
+    kept_from date NOT NULL DEFAULT '0001-01-01',
+    -- Earlier days may have lost users to expiry. Unlike kept_from, it never moves back.
+    whole_from date NOT NULL DEFAULT '0001-01-01'
 );
 
 CREATE TABLE wi.usage_counters (

@@ -11,7 +11,8 @@ FROM (
     SELECT DISTINCT e.event, e.type, r.root_id, e.day
     FROM wi.usage_events e, LATERAL (VALUES (e.root_id), (0)) r (root_id)) a
 JOIN wi.usage_sources c ON c.event = a.event AND c.all_types <> (a.type = ANY (c.exceptions))
-JOIN wi.usage_state t ON a.day >= t.kept_from
+JOIN (SELECT greatest(s.kept_from, s.whole_from) FROM wi.usage_state s) t (kept_from)
+    ON a.day >= t.kept_from
 WHERE a.root_id = 0 OR EXISTS (SELECT FROM wi.namespaces n WHERE n.id = a.root_id);
 
 CREATE VIEW wi.usage_daily AS

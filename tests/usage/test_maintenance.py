@@ -147,6 +147,25 @@ def test_days_are_kept_for_good_unless_a_retention_is_set(usage, wi, system, tod
     assert usage.count("active", today - timedelta(27), today) == 211
 
 
+def test_a_longer_retention_does_not_pass_expired_days_off_as_quiet_ones(usage, wi, system, today):
+    usage.track("login", range(50), today - timedelta(10))
+    usage.track("login", [50], today)
+    wi.set_usage_retention(system, 7)
+    usage.fold()
+    wi.set_usage_retention(system, None)
+    usage.fold()
+    assert [row.users for row in wi.usage_trend(system, "active", today, None, 7, 2)] == [None, 1]
+    assert wi.sql("SELECT * FROM wi.usage_28_days") == []
+
+
+def test_a_retention_that_expired_nothing_leaves_no_gap_once_lifted(usage, wi, system, today):
+    usage.track("login", [1], today)
+    wi.set_usage_retention(system, 7)
+    usage.fold()
+    wi.set_usage_retention(system, None)
+    assert [row.users for row in wi.usage_trend(system, "active", today, None, 7, 2)] == [0, 1]
+
+
 @pytest.mark.parametrize("days", [0, -1, 36_501])
 def test_an_impossible_retention_is_refused(wi, system, days):
     with pytest.raises(errors.InvalidArgument, match="from 1 to 36500"):

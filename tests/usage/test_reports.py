@@ -119,6 +119,8 @@ def test_the_command_draws_a_chart_that_loads_nothing(acme, cli, tmp_path):
         (["nope"], 'no usage event or aggregate named "nope"'),
         (["--root", "nope"], "not found"),
         (["--chart", "usage.png"], "must end in .svg"),
+        (["--chart", "no/such/folder/usage.svg"], "No such file"),
+        (["--until", "0001-01-05"], "not in the years 1 to 9999"),
     ],
 )
 def test_the_command_explains_bad_input(cli, arguments, message):

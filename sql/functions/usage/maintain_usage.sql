@@ -96,6 +96,9 @@ BEGIN
     v_kept_from := greatest(v_state.kept_from, wi._usage_cutoff(v_state.retention_days));
     IF v_kept_from > v_state.kept_from THEN
         UPDATE wi.usage_state SET kept_from = v_kept_from;
+        UPDATE wi.usage_state s SET whole_from = greatest(s.whole_from, v_kept_from)
+        WHERE EXISTS (SELECT FROM wi.usage_sketches k WHERE k.first_day + 0 < v_kept_from)
+            OR EXISTS (SELECT FROM wi.usage_events e WHERE e.day < v_kept_from);
     END IF;
     v_expired := ARRAY(
         SELECT s.id FROM wi.usage_sketches s WHERE s.first_day + 0 < v_kept_from

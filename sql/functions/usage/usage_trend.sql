@@ -22,11 +22,11 @@ BEGIN
         PERFORM wi._authorize_namespace(actor, root_namespace_id, 'owner', 'read usage');
     END IF;
 
-    SELECT s.kept_from INTO v_kept_from FROM wi.usage_state s;
+    SELECT greatest(s.kept_from, s.whole_from) INTO v_kept_from FROM wi.usage_state s;
     FOR v_back IN REVERSE points - 1 .. 0 LOOP
         last_day := v_until - v_back * step_days;
         first_day := last_day - window_days + 1;
-        CONTINUE WHEN first_day < DATE '0001-01-01';
+        PERFORM wi._check_usage_day(first_day);
         users := wi.unique_users(name, first_day, last_day, root_namespace_id);
         IF first_day < v_kept_from THEN
             users := NULL;
