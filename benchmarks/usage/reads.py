@@ -100,6 +100,10 @@ def _compare(bench: Bench, redis: Redis | None, hll: bool, days: list[date], tit
     if redis:
         keys = [str(day) for day in days]
         reads["Redis PFCOUNT"] = lambda: redis.pfcount(*keys)
+        # pywi merges spans ahead of time, and an application could do so in Redis too.
+        merged = f"{keys[0]}..{keys[-1]}"
+        redis.pfmerge(merged, *keys)
+        reads["Redis, this range merged beforehand"] = lambda: redis.pfcount(merged)
     for bits in HLL_SIZES if hll else ():
         union = f"SELECT hll_cardinality(hll_union_agg(users)) FROM hll_{bits}"
         reads[f"hll, 2^{bits} registers"] = _query(
