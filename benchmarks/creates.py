@@ -3,6 +3,7 @@
 import json
 import random
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 
 import click
@@ -42,8 +43,22 @@ BARE = """
         (work_item_id, root_namespace_id, title, description, search_vector)
     SELECT id, 1, title, description, wi._search_vector(title, description) FROM given
 """
+COLUMNS = "(title text, description text, labels text[], assignees bigint[])"
 ONE = "(VALUES ($1, $2, $3::text[], $4::bigint[])) g (title, description, labels, assignees)"
-MANY = "jsonb_to_recordset($1) g (title text, description text, labels text[], assignees bigint[])"
+EACH = "(SELECT r.title, r.description, r.labels, r.assignees) g"
+MANY = f"jsonb_to_recordset($1) g {COLUMNS}"
+LOOP = """
+    CREATE FUNCTION pg_temp.loop(items jsonb) RETURNS void LANGUAGE plpgsql AS $$
+    DECLARE
+        r record;
+    BEGIN
+        FOR r IN SELECT g.*, e.item - '{{title, type, namespace_id}}'::text[] AS fields
+            FROM jsonb_array_elements(items) e (item), jsonb_to_record(e.item) g {columns}
+        LOOP
+            {statement};
+        END LOOP;
+    END $$
+"""
 SIZES = """
     SELECT sum(pg_table_size(c.oid)), sum(pg_indexes_size(c.oid)),
         pg_current_wal_insert_lsn() - '0/0'
@@ -88,39 +103,50 @@ def compare(ours: Bench, bare: Bench, rounds: int, seed: int) -> None:
     namespace_id, bare_project = project(ours).id, project(bare)
     owner.execute("SET session_replication_role = replica")
     owner.execute("SET plan_cache_mode = force_generic_plan")
-    create_item = prepare(app, f"SELECT wi.create_item({actor}, {namespace_id}, 'issue', $1, $2)")
-    create_items = prepare(app, f"SELECT wi.create_items({actor}, $1)")
-    insert_one, insert_many = (
-        prepare(owner, BARE.format(source=rows, project=bare_project, actor=actor))
-        for rows in (ONE, MANY)
+    call = f"wi.create_item({actor}, {namespace_id}, 'issue', {{}}, {{}})"
+    insert = partial(BARE.format, project=bare_project, actor=actor)
+    app.execute(
+        LOOP.format(columns=COLUMNS, statement="PERFORM " + call.format("r.title", "r.fields"))
     )
+    owner.execute(LOOP.format(columns=COLUMNS, statement=insert(source=EACH)))
+    create_item = prepare(app, "SELECT " + call.format("$1", "$2"))
+    create_items = prepare(app, f"SELECT wi.create_items({actor}, $1)")
+    insert_one, insert_many = (prepare(owner, insert(source=rows)) for rows in (ONE, MANY))
+    insert_loop, create_loop = (prepare(side, "SELECT pg_temp.loop($1)") for side in (owner, app))
+
+    def batch(size: int) -> str:
+        place = {"namespace_id": namespace_id, "type": "issue"}
+        return json.dumps([item | place for item in islice(source, size)])
 
     def one_by_one() -> tuple[float, float]:
         item = next(source)
         row = (item["description"], braces(item["labels"]), braces(item["assignees"]))
         title = item.pop("title")
         request = json.dumps(item)
-        return timed(lambda: insert_one(title, *row)), timed(lambda: create_item(title, request))
+        return timed(partial(insert_one, title, *row)), timed(partial(create_item, title, request))
 
-    def batch() -> str:
-        place = {"namespace_id": namespace_id, "type": "issue"}
-        return json.dumps([item | place for item in islice(source, BATCH)])
+    def in_a_loop() -> tuple[float, float]:
+        items = batch(100)
+        return timed(partial(insert_loop, items)), timed(partial(create_loop, items))
 
     def in_a_batch() -> tuple[float, float]:
-        items = batch()
-        return timed(lambda: insert_many(items)), timed(lambda: create_items(items))
+        items = batch(BATCH)
+        return timed(partial(insert_many, items)), timed(partial(create_items, items))
 
     table = []
-    for name, pair, size in (("create_item", one_by_one, 1), ("create_items", in_a_batch, BATCH)):
+    for name, pair, size in (
+        ("create_item, 100 in one server-side statement", in_a_loop, 100),
+        ("create_item, a transaction each", one_by_one, 1),
+        (f"create_items, {BATCH:,} a call", in_a_batch, BATCH),
+    ):
         pair()
-        totals = [
-            sum(side) for side in zip(*(pair() for _ in range(rounds * BATCH // size)), strict=True)
-        ]
+        pairs = [pair() for _ in range(rounds * BATCH // size)]
+        totals = [sum(side) for side in zip(*pairs, strict=True)]
         rates = [f"{rounds * BATCH * 1000 / total:,.0f}" for total in totals]
         table.append([name, *rates, f"{totals[1] / totals[0]:.2f}x"])
     print_table(["call", "bare INSERTs", "pywi", "cost"], table, "Items a second, one connection")
 
-    grown = grown_by(ours, lambda: [create_items(batch()) for _ in range(rounds)])
+    grown = grown_by(ours, lambda: [create_items(batch(BATCH)) for _ in range(rounds)])
     each = [f"{total / (rounds * BATCH):,.0f}" for total in grown]
     print_table(["heap", "indexes", "WAL"], [each], "Bytes an item, through create_items")
 
@@ -128,7 +154,7 @@ def compare(ours: Bench, bare: Bench, rounds: int, seed: int) -> None:
 @click.command()
 @server_options
 @click.option("--items", default=50_000, show_default=True, help="Items at the start.")
-@click.option("--rounds", default=15, show_default=True, help="Thousands of items for each call.")
+@click.option("--rounds", default=10, show_default=True, help="Thousands of items for each call.")
 @click.option("--seed", default=0, show_default=True)
 @click.option("--trigrams/--no-trigrams", default=True, help="Keep the substring index.")
 def main(server: Server, items: int, rounds: int, seed: int, trigrams: bool) -> None:
