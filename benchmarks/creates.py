@@ -66,8 +66,8 @@ SIZES = """
 """
 
 
-def fields(rng: random.Random) -> Iterator[dict[str, object]]:
-    writer = Writer(rng)
+def fields(rng: random.Random, words: int) -> Iterator[dict[str, object]]:
+    writer = Writer(rng, words)
     while True:
         title, description = writer.title_and_description()
         yield {
@@ -96,9 +96,9 @@ def grown_by(bench: Bench, write: Callable[[], object]) -> list[float]:
     return [after - first for after, first in zip(sizes(), before, strict=True)]
 
 
-def compare(ours: Bench, bare: Bench, rounds: int, seed: int) -> None:
+def compare(ours: Bench, bare: Bench, rounds: int, seed: int, words: int) -> None:
     """Total times, not medians: a GIN index does most of its work in a few of the calls."""
-    source, actor = fields(random.Random(seed)), data.REPORTER
+    source, actor = fields(random.Random(seed), words), data.REPORTER
     app, owner = ours.app.connection, bare.owner.connection
     namespace_id, bare_project = project(ours).id, project(bare)
     owner.execute("SET session_replication_role = replica")
@@ -156,8 +156,9 @@ def compare(ours: Bench, bare: Bench, rounds: int, seed: int) -> None:
 @click.option("--items", default=50_000, show_default=True, help="Items at the start.")
 @click.option("--rounds", default=10, show_default=True, help="Thousands of items for each call.")
 @click.option("--seed", default=0, show_default=True)
+@click.option("--words", default=120, show_default=True, help="In the median description.")
 @click.option("--trigrams/--no-trigrams", default=True, help="Keep the substring index.")
-def main(server: Server, items: int, rounds: int, seed: int, trigrams: bool) -> None:
+def main(server: Server, items: int, rounds: int, seed: int, words: int, trigrams: bool) -> None:
     """What a create costs over the bare INSERTs of the same rows, in a twin database."""
     with server.bench(fsync="off") as ours, server.bench(fsync="off") as bare:
         print(ours.hardware())
@@ -165,4 +166,4 @@ def main(server: Server, items: int, rounds: int, seed: int, trigrams: bool) -> 
             if not trigrams:
                 bench.owner.connection.execute("DROP INDEX wi.work_item_descriptions_substrings")
             data.load(bench, items, seed, scale=0.1)
-        compare(ours, bare, rounds, seed)
+        compare(ours, bare, rounds, seed, words)

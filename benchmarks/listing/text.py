@@ -17,8 +17,9 @@ PLANTED_IN_JAPANESE = {COMMON_PAIR: 0.2, RARE_PAIR: 0.005}
 
 
 class Writer:
-    def __init__(self, rng: random.Random) -> None:
+    def __init__(self, rng: random.Random, median_words: int = 30) -> None:
         self.rng = rng
+        self.median_words = median_words
         self.words = STOP_WORDS + [
             "".join(rng.choices(SYLLABLES, k=rng.randint(2, 4))) + rng.choice(ENDINGS)
             for _ in range(VOCABULARY_SIZE)
@@ -31,7 +32,7 @@ class Writer:
         japanese = rng.random() < JAPANESE_SHARE
         pool, space = (self.characters, "") if japanese else (self.words, " ")
         cut = rng.randint(4, 11) * (2 if japanese else 1)
-        length = cut + min(1500, int(rng.lognormvariate(3.4, 0.8)))
+        length = cut + int(self.median_words * min(50, rng.lognormvariate(0, 0.8)))
         words = rng.choices(
             pool, cum_weights=self.zipf[: len(pool)] if japanese else self.zipf, k=length
         )
