@@ -14,7 +14,7 @@ _OUTCOMES = ["done", "refused", "cut off"]
 @click.command()
 @click.option("--operations", type=click.IntRange(100), default=100_000, show_default=True)
 @click.option(
-    "--items", type=click.IntRange(100), default=2000, show_default=True, help="At first."
+    "--items", type=click.IntRange(100), default=1500, show_default=True, help="Kept steady."
 )
 @click.option("--seed", default=1, show_default=True, help="Fixes the choices, not the timing.")
 @click.option("--postgres", default=18, show_default=True, help="Throw-away server's version.")

@@ -33,6 +33,7 @@ class Run:
     cluster: Cluster
     operations: int
     seed: int
+    items: int
     known: world.Known
     # Operations between two moves, and between two terminated connections.
     move_every: int
@@ -108,6 +109,9 @@ class Run:
 
     def _write(self, wi: Client, rng: random.Random) -> None:
         [write] = rng.choices(list(WRITES), list(WRITES.values()))
+        # The number of items stays about what it was, so a long run costs no more per operation.
+        if write is Writer.delete_item and len(self.known.items) < self.items:
+            write = Writer.create_item
         self._attempt(wi, write.__name__, lambda: write(Writer(wi, rng, self.known, self.ledger)))
 
     def _move(self, mover: int, wi: Client, rng: random.Random) -> None:
@@ -172,7 +176,7 @@ def stress(major: int | None, operations: int, items: int, seed: int) -> Tally:
             world.build(Client(connection), random.Random(seed), items)
             known = world.Known.read(Client(connection))
         move_every, terminate_every = min(100, operations // 50), min(1000, operations // 10)
-        run = Run(cluster, operations, seed, known, move_every, terminate_every)
+        run = Run(cluster, operations, seed, items, known, move_every, terminate_every)
         run.go()
 
         with psycopg.connect(cluster.dsn, autocommit=True) as connection:

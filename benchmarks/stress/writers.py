@@ -84,7 +84,7 @@ class Writer:
         items = [self.known.new_item(self.rng) for _ in range(4)]
         self.ledger.items.extend(self.wi.create_items(SYSTEM, items))
 
-    @weight(4)
+    @weight(8)
     def delete_item(self) -> None:
         hot = self.rng.random() < 0.1
         self.wi.delete_item(SYSTEM, self.item() if hot else self.rng.choice(self.known.items))
