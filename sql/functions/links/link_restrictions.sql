@@ -40,7 +40,8 @@ BEGIN
 END
 $$;
 
--- Those of the links that the restrictions of their source's root refuse.
+-- Those of the links that the restrictions of their source's root refuse, or that have an end
+-- whose type lacks the widget.
 CREATE FUNCTION wi._broken_links(links wi.work_item_links[]) RETURNS wi.work_item_links[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -48,19 +49,24 @@ DECLARE
     v_broken wi.work_item_links[] := '{}'::wi.work_item_links[];
 BEGIN
     FOR v_kind IN
-        SELECT s.root_id, s.type AS source_type, t.type AS target_type, l.link_type,
-            array_agg(l::wi.work_item_links ORDER BY l.source_id, l.target_id) AS alike
+        SELECT s.root_id, s.type AS source_type, t.root_id AS target_root_id, t.type AS target_type,
+            l.link_type, array_agg(l::wi.work_item_links ORDER BY l.source_id, l.target_id) AS alike
         -- LIMIT keeps each lookup an index probe, however small the table was when planned.
         FROM unnest(links) l,
             LATERAL (
                 SELECT s.type,
                     (SELECT n.root_id FROM wi.namespaces n WHERE n.id = s.namespace_id) AS root_id
                 FROM wi.work_items s WHERE s.id = l.source_id LIMIT 1) s,
-            LATERAL (SELECT t.type FROM wi.work_items t WHERE t.id = l.target_id LIMIT 1) t
-        GROUP BY 1, 2, 3, 4
+            LATERAL (
+                SELECT t.type,
+                    (SELECT n.root_id FROM wi.namespaces n WHERE n.id = t.namespace_id) AS root_id
+                FROM wi.work_items t WHERE t.id = l.target_id LIMIT 1) t
+        GROUP BY 1, 2, 3, 4, 5
     LOOP
         IF NOT wi._link_allowed(
-            v_kind.root_id, v_kind.source_type, v_kind.target_type, v_kind.link_type)
+                v_kind.root_id, v_kind.source_type, v_kind.target_type, v_kind.link_type)
+            OR 'linked_items' <> ALL ((wi._type(v_kind.root_id, v_kind.source_type)).widgets)
+            OR 'linked_items' <> ALL ((wi._type(v_kind.target_root_id, v_kind.target_type)).widgets)
         THEN
             v_broken := v_broken || v_kind.alike;
         END IF;
@@ -100,6 +106,7 @@ BEGIN
     PERFORM wi._fail(error,
         'link restrictions: ' || array_to_string(v_reasons, '; ')
             || CASE WHEN cardinality(v_broken) > 10 THEN '; and more' ELSE '' END,
-        'The root of the link''s source must allow this pair of types.');
+        'The root of the link''s source must allow this pair of types, and both need the '
+        'linked_items widget.');
 END
 $$;

@@ -37,8 +37,8 @@ BEGIN
     RETURN (wi._link_between((source.item).id, (target.item).id)).source_id IS NULL
         AND (source.item).parent_id IS DISTINCT FROM (target.item).id
         AND (target.item).parent_id IS DISTINCT FROM (source.item).id
-        AND wi._link_allowed(
-            (source.namespace).root_id, (source.item).type, (target.item).type, 'relates_to')
+        AND cardinality(wi._broken_links(ARRAY[
+            ((source.item).id, (target.item).id, NULL, NULL, 'relates_to')::wi.work_item_links])) = 0
         AND cardinality(wi._links_of(ARRAY[(source.item).id])) < wi._link_limit()
         AND cardinality(wi._links_of(ARRAY[(target.item).id])) < wi._link_limit();
 END
