@@ -53,3 +53,10 @@ BEGIN
     RETURN wi._subtree_ids(root_id);
 END
 $$;
+
+CREATE FUNCTION wi._root_of(namespace_id bigint) RETURNS bigint
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (SELECT n.root_id FROM wi.namespaces n WHERE n.id = _root_of.namespace_id);
+END
+$$;

@@ -83,13 +83,7 @@ BEGIN
     ) v
     JOIN items i ON i.id = v.work_item_id
     LEFT JOIN wi.custom_fields f ON f.root_namespace_id = i.root_id AND f.key = v.field_key
-    WHERE (f.kind = v.kind AND wi._field_applies(f.types, i.here)
-        AND (v.together = 1 OR f.kind = 'multi_select')
-        AND CASE
-            WHEN v.kind IN ('select', 'multi_select') THEN v.value #>> '{}' = ANY (f.options)
-            WHEN v.kind = 'date' THEN wi._is_date(v.value #>> '{}')
-            WHEN v.kind = 'user' THEN v.value IN (SELECT to_jsonb(u.id) FROM wi.users u)
-            ELSE true
-        END) IS NOT TRUE;
+    WHERE NOT wi._holds_value(f, i.here, v.kind, v.value, v.together)
+        OR v.kind = 'user' AND v.value NOT IN (SELECT to_jsonb(u.id) FROM wi.users u);
 END
 $$;

@@ -99,3 +99,19 @@ BEGIN
     RETURN v_fitted;
 END
 $$;
+
+-- Whether a stored row is one that the field can hold for that type. `together` counts the item's
+-- rows of the field. That a user exists is checked apart.
+CREATE FUNCTION wi._holds_value(
+    field wi.custom_fields, item_type wi._item_type, kind wi.field_kind, value jsonb, together bigint
+) RETURNS boolean
+LANGUAGE sql STABLE AS $$
+    SELECT (field.kind = kind AND wi._field_applies(field.types, item_type)
+        AND (together = 1 OR kind = 'multi_select')
+        AND CASE
+            WHEN kind IN ('select', 'multi_select') THEN value #>> '{}' = ANY (field.options)
+            WHEN kind = 'date' THEN wi._is_date(value #>> '{}')
+            WHEN kind = 'user' THEN value::text ~ '^[0-9]{1,18}$'
+            ELSE true
+        END) IS TRUE
+$$;

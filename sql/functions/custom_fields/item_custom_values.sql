@@ -76,18 +76,11 @@ $$;
 -- edits[n], from wi._custom_edits, belongs to ids[n].
 CREATE FUNCTION wi._insert_custom_values(ids bigint[], edits jsonb[]) RETURNS void
 LANGUAGE plpgsql AS $$
-DECLARE
-    v_rows wi.work_item_custom_values[] := ARRAY(
-        SELECT (i.id, e.value ->> 'kind', e.key, v.value)::wi.work_item_custom_values
-        FROM unnest(ids, edits) i (id, edits), jsonb_each(i.edits) e,
-            jsonb_array_elements(e.value -> 'held') v);
-    v_user_ids bigint[] := ARRAY(
-        SELECT DISTINCT r.value::bigint FROM unnest(v_rows) r WHERE r.kind = 'user');
 BEGIN
-    IF v_user_ids <> '{}' THEN
-        PERFORM wi._hold_users(v_user_ids);
-    END IF;
-    INSERT INTO wi.work_item_custom_values SELECT * FROM unnest(v_rows);
+    INSERT INTO wi.work_item_custom_values (work_item_id, kind, field_key, value)
+    SELECT i.id, (e.value ->> 'kind')::wi.field_kind, e.key, v.value
+    FROM unnest(ids, edits) i (id, edits), jsonb_each(i.edits) e,
+        jsonb_array_elements(e.value -> 'held') v;
 END
 $$;
 
@@ -136,6 +129,29 @@ BEGIN
     PERFORM wi._record_events(actor, ARRAY[v_id], 'updated',
         ARRAY[wi._change('custom', v_before, wi._custom_json(v_id, v_root_id))]);
     RETURN true;
+END
+$$;
+
+-- For a locked item that is about to get the type and namespace in `access`. It cannot hold the
+-- values yet, and cannot arrive without the required ones, so they wait as hidden values, which
+-- the change brings back. wi._write_custom then writes those that replace a value.
+CREATE FUNCTION wi._stage_custom(actor bigint, access wi._item_access, custom jsonb) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_id bigint := (access.item).id;
+    v_edits jsonb := wi._custom_edits(actor, access,
+        wi._type((access.namespace).root_id, (access.item).type), nullif(custom, 'null'));
+BEGIN
+    INSERT INTO wi.work_item_hidden_custom_values (work_item_id, kind, field_key, held)
+    SELECT v_id, e.kind, e.key, e.held
+    FROM (
+        SELECT e.key, (e.value ->> 'kind')::wi.field_kind AS kind,
+            ARRAY(SELECT jsonb_array_elements(e.value -> 'held')) AS held
+        FROM jsonb_each(v_edits) e) e
+    WHERE e.held <> '{}' AND e.held <> ARRAY(
+        SELECT v.value FROM wi.work_item_custom_values v
+        WHERE v.work_item_id = v_id AND v.field_key = e.key AND v.kind = e.kind ORDER BY v.value)
+    ON CONFLICT (work_item_id, field_key, kind) DO UPDATE SET held = excluded.held;
 END
 $$;
 

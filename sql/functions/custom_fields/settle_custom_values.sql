@@ -94,7 +94,7 @@ BEGIN
 END
 $$;
 
--- Settles the values of the items that changed type or namespace.
+-- Settles the values of the items that changed type or namespace, and records what that changed.
 CREATE FUNCTION wi._follow_custom_values(old_items wi.work_items[], new_items wi.work_items[])
 RETURNS void
 LANGUAGE plpgsql AS $$
@@ -103,12 +103,20 @@ DECLARE
     v_old wi.work_items;
     v_new wi.work_items;
     v_group record;
+    v_before jsonb[] := '{}'::jsonb[];
+    v_root_ids bigint[] := '{}'::bigint[];
+    v_actors bigint[] := '{}'::bigint[];
+    v_after jsonb;
 BEGIN
     FOR v_index IN 1..cardinality(new_items) LOOP
         v_old := old_items[v_index];
         v_new := new_items[v_index];
         IF v_old.type <> v_new.type OR v_old.namespace_id <> v_new.namespace_id THEN
             v_ids := v_ids || v_new.id;
+            v_before := v_before || wi._custom_json(v_new.id, wi._root_of(v_old.namespace_id));
+            v_root_ids := v_root_ids || wi._root_of(v_new.namespace_id);
+            v_actors := v_actors
+                || CASE WHEN v_new.lock_version > v_old.lock_version THEN v_new.updated_by_id END;
         END IF;
     END LOOP;
     IF v_ids = '{}' THEN
@@ -121,6 +129,14 @@ BEGIN
         GROUP BY n.root_id, i.type
     LOOP
         PERFORM wi._settle_custom_values(NULL, v_group.root_id, v_group.type, v_group.ids);
+    END LOOP;
+
+    FOR v_index IN 1..cardinality(v_ids) LOOP
+        v_after := wi._custom_json(v_ids[v_index], v_root_ids[v_index]);
+        IF v_after <> v_before[v_index] THEN
+            PERFORM wi._record_events(v_actors[v_index], ARRAY[v_ids[v_index]], 'updated',
+                ARRAY[wi._change('custom', v_before[v_index], v_after)]);
+        END IF;
     END LOOP;
 END
 $$;

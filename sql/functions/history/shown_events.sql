@@ -98,7 +98,8 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_data jsonb := coalesce((
         SELECT jsonb_strip_nulls(wi._recorded_fields(i)
-            || jsonb_build_object('description', wi._description_json(i) -> 'description'))
+            || jsonb_build_object('description', wi._description_json(i) -> 'description',
+                'custom', nullif(wi._custom_json(i.id, wi._root_of(i.namespace_id)), '{}')))
         FROM wi.work_items i WHERE i.id = item_id), '{}');
 BEGIN
     RETURN wi._without_unknown_ids(v_data, wi._item_id_fields(),

@@ -28,12 +28,11 @@ BEGIN
         v_item.status :=
             wi._fitting_status((v_access.namespace).root_id, v_type.default_status, v_item.state);
     END IF;
-    IF fields ? 'custom' THEN
-        v_access.item := v_item;
-        PERFORM wi._write_custom(actor, v_access, fields -> 'custom');
-    END IF;
     v_item := wi._edited(actor, v_item);
+    v_access.item := v_item;
+    PERFORM wi._stage_custom(actor, v_access, fields -> 'custom') WHERE fields ? 'custom';
     PERFORM wi._save_items(ARRAY[v_item]);
+    PERFORM wi._write_custom(actor, v_access, fields -> 'custom') WHERE fields ? 'custom';
     RETURN v_item.lock_version;
 END
 $$;

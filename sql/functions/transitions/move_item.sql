@@ -34,11 +34,9 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT ARRAY(SELECT (a.item).id FROM unnest(accesses) a)
 $$;
 
--- The rows as they will be in the target, not yet numbered. `custom` is for the first item, and for
--- those of the others that have its fields.
-CREATE FUNCTION wi._arriving_items(
-    actor bigint, moving wi._item_access[], target wi.namespaces, custom jsonb
-) RETURNS wi.work_items[]
+-- The rows as they will be in the target, not yet numbered.
+CREATE FUNCTION wi._arriving_items(actor bigint, moving wi._item_access[], target wi.namespaces)
+RETURNS wi.work_items[]
 LANGUAGE plpgsql AS $$
 DECLARE
     v_access wi._item_access;
@@ -54,17 +52,30 @@ BEGIN
             wi._refitted(v_access.item, v_type, v_access.namespace, target), target);
         v_item.namespace_id := target.id;
         v_item.iid := NULL;
-        IF custom IS NOT NULL THEN
-            v_access.item := v_item;
-            v_access.namespace := target;
-            PERFORM wi._write_custom(actor, v_access, (
-                SELECT jsonb_object_agg(c.key, c.value) FROM jsonb_each(custom) c
-                WHERE cardinality(v_items) = 0 OR wi._field_applies(
-                    (wi._find_custom_field(target.root_id, c.key)).types, v_type)));
-        END IF;
         v_items := v_items || wi._edited(actor, v_item);
     END LOOP;
     RETURN v_items;
+END
+$$;
+
+-- Who gets what of a move's `custom`: the first item all of it, the others the fields they have.
+CREATE FUNCTION wi._arriving_custom(items wi.work_items[], target wi.namespaces, given jsonb)
+RETURNS TABLE (access wi._item_access, custom jsonb)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_type wi._item_type;
+BEGIN
+    IF given = '{}' THEN
+        RETURN;
+    END IF;
+    FOR v_index IN 1..cardinality(items) LOOP
+        v_type := wi._type(target.root_id, (items[v_index]).type);
+        access := (items[v_index], target, 'reporter'::wi.role, false);
+        SELECT jsonb_object_agg(c.key, c.value) INTO custom FROM jsonb_each(given) c
+        WHERE v_index = 1
+            OR wi._field_applies((wi._find_custom_field(target.root_id, c.key)).types, v_type);
+        RETURN NEXT;
+    END LOOP;
 END
 $$;
 
@@ -117,6 +128,7 @@ DECLARE
     v_moving wi._item_access[] := wi._moving_along(actor, id, v_target);
     v_ids bigint[];
     v_before jsonb[];
+    v_custom jsonb;
     v_items wi.work_items[];
     v_new_labels text[];
     v_source wi.namespaces;
@@ -131,12 +143,16 @@ BEGIN
     PERFORM wi._require_version((wi._authorize_item(actor, id)).item, fields -> 'lock_version');
 
     v_before := wi._mapped_values(v_ids);
-    v_items := wi._arriving_items(actor, v_moving, v_target,
-        nullif(wi._object('custom', fields -> 'custom'), '{}'));
+    v_custom := wi._object('custom', fields -> 'custom');
+    v_items := wi._arriving_items(actor, v_moving, v_target);
     v_new_labels := wi._missing_labels(ARRAY(
         SELECT min(l COLLATE "C") FROM unnest(v_items) i, unnest(i.labels) l
         GROUP BY wi._fold(l) ORDER BY 1), v_target);
+    PERFORM wi._stage_custom(actor, a.access, a.custom)
+    FROM wi._arriving_custom(v_items, v_target, v_custom) a;
     PERFORM wi._save_items(wi._numbered(v_items));
+    PERFORM wi._write_custom(actor, a.access, a.custom)
+    FROM wi._arriving_custom(v_items, v_target, v_custom) a;
     FOREACH v_source IN ARRAY ARRAY(SELECT DISTINCT a.namespace FROM unnest(v_moving) a) LOOP
         PERFORM wi._copy_label_looks(v_new_labels, v_source, namespace_id);
     END LOOP;
