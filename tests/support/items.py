@@ -31,10 +31,11 @@ def race(connect, isolation):
 
     `second` must then end with that SQLSTATE, or succeed if there is none. Above READ COMMITTED
     it must fail with 40001, and do the same when it is tried again. Returns its result.
+    `winner_at` is for a `first` that needs an isolation level of its own.
     """
 
-    def run(first, second, sqlstate=None):
-        winner, loser = connect(isolation), connect(isolation)
+    def run(first, second, sqlstate=None, winner_at=None):
+        winner, loser = connect(winner_at or isolation), connect(isolation)
         first(winner)
         outcome = blocked(loser, second, loser)
         winner.commit()

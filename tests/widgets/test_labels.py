@@ -112,7 +112,7 @@ def test_a_rename_waits_for_an_item_that_is_taking_the_label(wi, org, item, race
         assert race(take, rename) is None
         assert labels(wi, item) == ["defect"]
     else:
-        assert race(rename, take, "read committed") is None
+        assert race(rename, take, winner_at="read committed") is None
         assert [row.title for row in wi.list_labels(org.guest, org.api)] == ["bug", "defect"]
 
 

@@ -77,18 +77,19 @@ def test_authors_and_maintainers_edit_and_delete(wi, org, item):
 
 def test_of_two_edits_from_one_version_the_second_is_refused(wi, org, item, race):
     note = wi.create_note(org.guest, item, "Start")
-    outcome = race(
+    race(
         lambda s: s.update_note(org.guest, note, "One", 0),
         lambda s: s.update_note(org.owner, note, "Two", 0),
+        errors.StaleVersion.sqlstate,
     )
-    assert isinstance(outcome, errors.StaleVersion)
 
 
 def test_a_comment_that_meets_the_items_deletion_finds_no_item(wi, org, item, race):
-    outcome = race(
-        lambda s: s.delete_item(org.owner, item), lambda s: s.create_note(org.guest, item, "Late")
+    race(
+        lambda s: s.delete_item(org.owner, item),
+        lambda s: s.create_note(org.guest, item, "Late"),
+        errors.NotFound.sqlstate,
     )
-    assert isinstance(outcome, errors.NotFound)
 
 
 def test_an_import_gives_authors_and_times_and_is_all_or_nothing(wi, org, item):

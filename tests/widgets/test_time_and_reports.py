@@ -25,7 +25,7 @@ def test_time_spent_cannot_fall_below_zero(wi, org, item, race):
     def correct(session):
         return session.log_time(org.owner, item, -60)
 
-    assert isinstance(race(correct, correct), errors.InvalidArgument)
+    race(correct, correct, errors.InvalidArgument.sqlstate)
     with pytest.raises(errors.InvalidArgument):
         wi.delete_time_log(org.owner, log)
     assert wi.get_item(org.guest, item)["time_spent"] == 40

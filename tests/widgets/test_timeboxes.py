@@ -86,12 +86,12 @@ def test_an_epics_inherited_dates_survive_a_rename_and_follow_new_dates(wi, org)
 
 def test_an_item_cannot_take_a_milestone_that_is_being_deleted(wi, org, item, race):
     milestone = wi.create_milestone(org.owner, org.acme, "Q1")
-    outcome = race(
+    race(
         lambda s: s.delete_milestone(org.owner, milestone),
         lambda s: s.update_item(org.owner, item, {"milestone": "Q1"}),
-        "read committed",
+        errors.NotFound.sqlstate,
+        winner_at="read committed",
     )
-    assert isinstance(outcome, errors.NotFound)
 
 
 def test_a_nearer_milestone_decides_inherited_dates_as_it_comes_and_goes(wi, org, race):
@@ -102,7 +102,7 @@ def test_a_nearer_milestone_decides_inherited_dates_as_it_comes_and_goes(wi, org
     def shadow(session):
         return session.create_milestone(org.owner, org.api, "Q1", {"due_date": "2027-02-28"})
 
-    assert isinstance(race(shadow, shadow), errors.AlreadyExists)
+    race(shadow, shadow, errors.AlreadyExists.sqlstate)
     [nearer] = wi.list_milestones(org.guest, org.api)
     wi.update_milestone(org.owner, nearer.id, {"title": "February"})
     assert wi.get_item(org.guest, epic)["due_date"] == "2027-02-28"

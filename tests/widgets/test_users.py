@@ -58,12 +58,12 @@ def test_a_deleted_users_work_stays_without_them(wi, org, item, plain_sql):
 
 
 def test_a_user_who_is_being_deleted_cannot_be_assigned(wi, org, item, race):
-    outcome = race(
+    race(
         lambda s: s.delete_user(org.system, org.guest),
         lambda s: s.update_item(org.owner, item, {"assignees": [org.guest]}),
-        "read committed",
+        errors.NotFound.sqlstate,
+        winner_at="read committed",
     )
-    assert isinstance(outcome, errors.NotFound)
 
 
 def test_a_deletion_waits_for_an_assignment_and_undoes_it(wi, org, item, connect, isolation):
