@@ -70,4 +70,6 @@ def test_history_shows_the_values_that_a_move_leaves_behind(wi, org, item):
 def test_an_item_appears_in_a_feed_with_its_values(wi, org, item):
     follower = Follower(wi, org.guest, org.web)
     wi.move_item(org.reporter, item, org.web)
-    assert [(e.action, e.data["custom"]) for e in follower.poll()] == [("appeared", {"Odds": "Low"})]
+    assert [(e.action, e.data["custom"]) for e in follower.poll()] == [
+        ("appeared", {"Odds": "Low"})
+    ]

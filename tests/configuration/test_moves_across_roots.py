@@ -83,7 +83,7 @@ def test_a_clash_refuses_the_move(wi, org, other, risk):
         {"custom_fields": [{"name": "Cost", "kind": "number", "required": True}]},
     ]:
         wi.apply_scheme(org.system, other, scheme)
-        with pytest.raises(errors.InUse, match="api#1"):
+        with pytest.raises(errors.InUse, match=": acme/platform/api#1"):
             wi.move_namespace(org.system, org.platform, other)
         assert wi.apply_scheme(org.system, other, scheme) == []
 
@@ -112,3 +112,10 @@ def test_a_move_waits_for_a_change_of_its_new_root_and_sees_it(wi, org, other, r
     waiting = blocked(wi, wi.move_namespace, org.system, org.platform, other)
     configurer.commit()
     pytest.raises(errors.InUse, waiting.result)
+
+
+def test_hidden_data_returns_in_a_root_where_the_type_has_its_widget(wi, org, other):
+    item = wi.create_item(org.reporter, org.api, "issue", "x", {"weight": 3})
+    wi.update_type(org.maintainer, org.acme, "issue", {"remove_widgets": ["weight"]})
+    wi.move_namespace(org.system, org.platform, other)
+    assert wi.get_item(org.system, item)["weight"] == 3

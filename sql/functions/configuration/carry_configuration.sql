@@ -1,5 +1,6 @@
 -- A subtree that arrives in another root brings the definitions that its items use. The root only
--- gains by it: nothing that it has defined or forbidden changes, and no item's row is written.
+-- gains by it: nothing that it has defined or forbidden changes, and no item's row is written
+-- unless a widget that it has there brings hidden data back.
 
 CREATE FUNCTION wi._refuse_clash(actor bigint, ids bigint[], what text, name text, how text)
 RETURNS void
@@ -229,30 +230,41 @@ $$;
 
 -- Called once the subtree has its new paths. The caller holds the subtree and the new root's row,
 -- and checks parents and links afterwards.
-CREATE FUNCTION wi._carry_configuration(
-    actor bigint, top_id bigint, old_root_id bigint, new_root_id bigint
-) RETURNS void
+CREATE FUNCTION wi._carry_configuration(actor bigint, was wi.namespaces, now_is wi.namespaces)
+RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
+    v_hint text;
     v_namespace_ids bigint[];
     v_pairs jsonb;
     v_copied_types text[];
 BEGIN
-    IF top_id = new_root_id THEN
-        PERFORM wi._put_scheme(new_root_id, wi._scheme(old_root_id));
-    ELSIF wi._configuration(old_root_id) <> wi._configuration(new_root_id) THEN
+    IF now_is.id = now_is.root_id THEN
+        PERFORM wi._put_scheme(now_is.root_id, wi._scheme(was.root_id));
+    ELSIF wi._configuration(was.root_id) <> wi._configuration(now_is.root_id) THEN
         -- A later change of that root's configuration, from an older snapshot, fails with 40001.
-        UPDATE wi.namespaces n SET revision = n.revision + 1 WHERE n.id = new_root_id;
-        v_namespace_ids := wi._subtree_ids(top_id);
+        UPDATE wi.namespaces n SET revision = n.revision + 1 WHERE n.id = now_is.root_id;
+        v_namespace_ids := wi._subtree_ids(now_is.id);
         v_pairs := wi._pairs_in_use(v_namespace_ids);
-        PERFORM wi._carry_statuses(actor, v_namespace_ids, old_root_id, new_root_id);
+        PERFORM wi._carry_statuses(actor, v_namespace_ids, was.root_id, now_is.root_id);
         v_copied_types :=
-            wi._carry_types(actor, v_namespace_ids, old_root_id, new_root_id, v_pairs);
-        PERFORM wi._carry_custom_fields(actor, v_namespace_ids, old_root_id, new_root_id);
-        PERFORM wi._carry_restrictions(old_root_id, new_root_id, v_pairs, v_copied_types);
+            wi._carry_types(actor, v_namespace_ids, was.root_id, now_is.root_id, v_pairs);
+        PERFORM wi._carry_custom_fields(actor, v_namespace_ids, was.root_id, now_is.root_id);
+        PERFORM wi._carry_restrictions(was.root_id, now_is.root_id, v_pairs, v_copied_types);
+        PERFORM wi._refit_items(ARRAY(
+            SELECT i.id FROM wi.work_items i
+            WHERE i.namespace_id = ANY (v_namespace_ids)
+                AND (SELECT true FROM wi.work_item_hidden_values h WHERE h.work_item_id = i.id LIMIT 1)));
     END IF;
-    IF top_id = old_root_id THEN
-        PERFORM wi._clear_configuration(old_root_id);
+    IF now_is.id = was.root_id THEN
+        PERFORM wi._clear_configuration(was.root_id);
     END IF;
+-- A refusal undoes the move, so it must name the items by the paths that they keep.
+EXCEPTION WHEN SQLSTATE 'WI024' THEN
+    GET STACKED DIAGNOSTICS v_hint = PG_EXCEPTION_HINT;
+    PERFORM wi._fail('in_use',
+        replace(replace(SQLERRM, ' ' || now_is.path || '/', ' ' || was.path || '/'),
+            ' ' || now_is.path || '#', ' ' || was.path || '#'),
+        nullif(v_hint, ''));
 END
 $$;

@@ -21,7 +21,7 @@ DECLARE
     v_recheck boolean := wi._rules_may_differ(was.root_id, now_is.root_id);
     v_ids bigint[];
 BEGIN
-    PERFORM wi._carry_configuration(actor, now_is.id, was.root_id, now_is.root_id);
+    PERFORM wi._carry_configuration(actor, was, now_is);
     IF v_recheck THEN
         v_ids := wi._subtree_ids(now_is.id);
         PERFORM wi._refresh_rollups(v_ids);
