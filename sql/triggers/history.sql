@@ -51,21 +51,28 @@ $$;
 CREATE TRIGGER forget_history AFTER DELETE ON wi.namespaces REFERENCING OLD TABLE AS old_rows
 FOR EACH STATEMENT EXECUTE FUNCTION wi._forget_deleted_namespaces();
 
--- Deleting an item also changes those that point to it, whose feeds may not carry its tombstone.
-
-CREATE FUNCTION wi._link_lost_an_end() RETURNS trigger
+CREATE FUNCTION wi._link_changed() RETURNS trigger
 LANGUAGE plpgsql AS $$
 BEGIN
-    IF (SELECT count(*) FROM wi.work_items i WHERE i.id IN (OLD.source_id, OLD.target_id)) = 1 THEN
+    IF (OLD.source_id, OLD.target_id, OLD.link_type)
+        IS NOT DISTINCT FROM (NEW.source_id, NEW.target_id, NEW.link_type)
+    THEN
+        RETURN NULL;
+    END IF;
+    IF TG_OP <> 'INSERT' THEN
         PERFORM wi._record_link(NULL, 'unlinked', OLD);
+    END IF;
+    IF TG_OP <> 'DELETE' THEN
+        PERFORM wi._record_link(CASE TG_OP WHEN 'INSERT' THEN NEW.created_by_id END, 'linked', NEW);
     END IF;
     RETURN NULL;
 END
 $$;
 
-CREATE TRIGGER lost_an_end AFTER DELETE ON wi.work_item_links
-FOR EACH ROW EXECUTE FUNCTION wi._link_lost_an_end();
+CREATE TRIGGER changed AFTER INSERT OR UPDATE OR DELETE ON wi.work_item_links
+FOR EACH ROW EXECUTE FUNCTION wi._link_changed();
 
+-- Deleting an item also changes those that point to it, whose feeds may not carry its tombstone.
 CREATE FUNCTION wi._successor_lost() RETURNS trigger
 LANGUAGE plpgsql AS $$
 BEGIN

@@ -235,3 +235,22 @@ def test_linking_and_unlinking_are_in_the_history_of_both_ends(wi, org, new):
         for action, actor in [("linked", org.reporter), ("unlinked", org.owner)]
         for item, other, link_type in [(a, b, "is_blocked_by"), (b, a, "blocks")]
     ]
+
+
+def test_links_that_plain_sql_writes_are_in_the_history(wi, org, new):
+    source, target = new(), new()
+    wi.sql(
+        """INSERT INTO wi.work_item_links (source_id, target_id, link_type)
+           VALUES (%s, %s, 'blocks')""",
+        [source, target],
+    )
+    for _ in range(2):
+        wi.sql("UPDATE wi.work_item_links SET link_type = 'relates_to'")
+    wi.unlink_items(org.reporter, source, target)
+    entries = wi.item_history(org.guest, target)[1:]
+    assert [(e.action, e.data["link_type"], e.actor_id) for e in entries] == [
+        ("linked", "is_blocked_by", None),
+        ("unlinked", "is_blocked_by", None),
+        ("linked", "relates_to", None),
+        ("unlinked", "relates_to", org.reporter),
+    ]

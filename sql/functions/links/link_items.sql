@@ -60,13 +60,9 @@ CREATE FUNCTION wi._add_link(
     actor bigint, source_id bigint, target_id bigint, link_type wi.link_type
 ) RETURNS void
 LANGUAGE plpgsql AS $$
-DECLARE
-    v_link wi.work_item_links;
 BEGIN
-    INSERT INTO wi.work_item_links AS l (source_id, target_id, link_type, created_by_id)
-    VALUES (source_id, target_id, link_type, actor)
-    RETURNING l.* INTO v_link;
-    PERFORM wi._record_link(actor, 'linked', v_link);
+    INSERT INTO wi.work_item_links (source_id, target_id, link_type, created_by_id)
+    VALUES (source_id, target_id, link_type, actor);
 END
 $$;
 

@@ -10,7 +10,7 @@ BEGIN
     END IF;
     DELETE FROM wi.work_item_links l
     WHERE l.source_id = v_link.source_id AND l.target_id = v_link.target_id;
-    PERFORM wi._record_link(actor, 'unlinked', v_link);
+    PERFORM wi._credit_deletion(actor, ARRAY[source_id, target_id], 'unlinked');
     RETURN true;
 END
 $$;
