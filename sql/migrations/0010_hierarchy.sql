@@ -54,6 +54,19 @@ CREATE TABLE wi.rank_locks (
 
 COMMENT ON TABLE wi.rank_locks IS 'The row that calls of rank_item in one root queue on.';
 
+CREATE TABLE wi.respaced_ranks (
+    work_item_id bigint NOT NULL REFERENCES wi.work_items ON DELETE CASCADE,
+    rank bigint NOT NULL,
+    -- Otherwise in the root's order.
+    among_siblings boolean NOT NULL,
+    -- Latest first.
+    former bigint[] NOT NULL,
+    PRIMARY KEY (work_item_id, among_siblings)
+);
+
+COMMENT ON TABLE wi.respaced_ranks IS
+    'The ranks that an item had before it was shifted to make room, which cursors may still hold.';
+
 CREATE TYPE wi.tree_row AS (
     id bigint,
     parent_id bigint,

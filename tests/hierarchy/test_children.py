@@ -128,3 +128,17 @@ def test_the_command_draws_a_tree(wi, org, tree, cli):
     missing = cli("tree", "acme#7")
     assert missing.exit_code == 1
     assert "not found" in missing.output
+
+
+def test_pages_neither_skip_nor_repeat_children_that_were_shifted_to_make_room(wi, org, new):
+    epic = new("epic")
+    model = [new("issue", epic) for _ in range(8)]
+    for _ in range(40):
+        cursors = {row.id: row.cursor for row in wi.list_children(org.guest, epic)}
+        dropped = model.pop()
+        wi.reorder_child(org.reporter, dropped, model[2])
+        model.insert(3, dropped)
+        for place in (1, 2, 4, 5):
+            rest = wi.list_children(org.guest, epic, after=cursors[model[place]])
+            assert [row.id for row in rest] == model[place + 1 :]
+    assert wi.sql("SELECT FROM wi.respaced_ranks")

@@ -14,6 +14,9 @@ DECLARE
     v_index integer;
 BEGIN
     PERFORM wi._check_page_size(page_size);
+    IF after IS NOT NULL THEN
+        v_position := wi._resumed_rank(id, v_id, v_position);
+    END IF;
     -- Hidden children leave a page short, so ever larger batches follow until it is full.
     LOOP
         SELECT array_agg(c.work_item_id), array_agg(c.position) INTO v_ids, v_positions

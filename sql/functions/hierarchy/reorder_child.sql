@@ -46,6 +46,7 @@ BEGIN
     v_places := wi._placement(
         NULL, v_parent_id, wi._place_among_siblings(id), wi._place_among_siblings(after_id));
     IF cardinality(v_places) > 0 THEN
+        PERFORM wi._note_respacing(v_parent_id, id, v_places);
         UPDATE wi.work_item_children c SET position = p.rank
         FROM unnest(v_places) p WHERE c.work_item_id = p.id;
         PERFORM wi._record_events(

@@ -101,6 +101,7 @@ BEGIN
     END LOOP;
 
     IF v_ids <> '{}' THEN
+        PERFORM wi._note_respacing(NULL, id, v_places);
         UPDATE wi.work_items i SET rank = p.rank FROM unnest(v_places) p WHERE i.id = p.id;
         PERFORM wi._credit_deletion(actor, ARRAY[id], 'updated');
     END IF;
