@@ -1,5 +1,6 @@
 """The filters that the comparison with a plain query leaves out, and malformed ones."""
 
+import psycopg
 import pytest
 
 from pywi import errors
@@ -168,6 +169,23 @@ def test_a_malformed_filter_names_its_fault(wi, org):
         for reader in (wi.list_items, wi.count_items):
             with pytest.raises(error, match=cause):
                 reader(org.owner, org.acme, filter)
+
+
+def test_a_deeply_nested_filter_is_refused_at_once(wi, org):
+    wi.sql("SET statement_timeout = '5s'")
+    for filter in (
+        '{"not":' * 5000 + "{}" + "}" * 5000,
+        '{"labels":' + "[" * 11000 + "]" * 11000 + "}",
+    ):
+        with pytest.raises(psycopg.DatabaseError, match="more than 100"):
+            wi.sql("SELECT wi.count_items(%s, %s, %s::jsonb)", [org.owner, org.acme, filter])
+
+
+def test_punctuation_in_values_does_not_count_as_keys(make, titles):
+    labels = [f'{n}\\":[:[:[:[:[\\' for n in range(60)]
+    make("odd", labels=labels)
+
+    assert titles({"labels": labels}) == "odd"
 
 
 def test_a_bad_sort_page_size_or_scope_is_refused(wi, org):

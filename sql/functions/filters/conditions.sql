@@ -63,7 +63,8 @@ BEGIN
     ELSIF jsonb_typeof(value) = 'object' AND v_field.kind IN ('number', 'date') THEN
         SELECT ARRAY[coalesce(string_agg(format('v.value %s %L',
             '{"gte": ">=", "gt": ">", "lte": "<=", "lt": "<"}'::jsonb ->> b.key,
-            wi._required(v_key, wi._custom_value(v_field, nullif(b.value, 'null')))), ' AND '), 'true')]
+            wi._required(v_key, wi._custom_value(v_field, nullif(b.value, 'null')))
+        ), ' AND '), 'true')]
         INTO v_tests
         FROM jsonb_each(wi._object(v_key, value, '{gte, gt, lte, lt}')) b;
     ELSE
@@ -242,6 +243,7 @@ BEGIN
     v_search := wi._search(wi._object(format('"%s"', key), filter, wi._filter_key_names()));
     RETURN '(' || concat_ws(' AND ', 'true', wi._conditions_sql(scan, filter, depth),
         wi._description_exists_sql(nullif(concat_ws(' AND ',
-            'd.search_vector @@ ' || quote_literal(v_search.words), v_search.condition), ''))) || ')';
+            'd.search_vector @@ ' || quote_literal(v_search.words), v_search.condition), ''))
+    ) || ')';
 END
 $$;

@@ -1,13 +1,19 @@
+-- It reads the filter as text, since walking deeply nested JSON is slow and can exhaust the stack.
 CREATE FUNCTION wi._check_filter_size(filter jsonb) RETURNS void
 LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_text text := filter::text;
 BEGIN
-    IF octet_length(filter::text) > 65536 THEN
+    IF octet_length(v_text) > 65536 THEN
         PERFORM wi._fail('limit_exceeded',
-            format('the filter has %s bytes; the limit is 65536', octet_length(filter::text)));
-    ELSIF jsonb_array_length(
-        jsonb_path_query_array(filter, 'strict $.** ? (@.type() == "object").keyvalue().key')) > 100
-    THEN
+            format('the filter has %s bytes; the limit is 65536', octet_length(v_text)));
+    END IF;
+    -- Outside strings, each colon is a key and each bracket a list, which only a key may have.
+    v_text := regexp_replace(replace(replace(v_text, '\\', ''), '\"', ''), '"[^"]*"', '', 'g');
+    IF length(v_text) - length(replace(v_text, ':', '')) > 100 THEN
         PERFORM wi._fail('limit_exceeded', 'the filter has more than 100 keys');
+    ELSIF length(v_text) - length(replace(v_text, '[', '')) > 100 THEN
+        PERFORM wi._fail('limit_exceeded', 'the filter has more than 100 lists');
     END IF;
 END
 $$;
@@ -28,7 +34,9 @@ BEGIN
             SELECT t.availability = 'available' FROM wi.namespaces n JOIN wi.work_item_types t
                 ON t.key = wi._fold(i.type) AND coalesce(t.root_namespace_id, 0) IN (0, n.root_id)
             WHERE n.id = i.namespace_id ORDER BY t.root_namespace_id NULLS LAST LIMIT 1))$sql$,
-            ARRAY(SELECT DISTINCT t.name FROM wi.work_item_types t WHERE t.availability <> 'available')));
+            ARRAY(
+                SELECT DISTINCT t.name FROM wi.work_item_types t
+                WHERE t.availability <> 'available')));
     END IF;
     RETURN scan;
 END
@@ -42,11 +50,6 @@ DECLARE
     v_search wi._search;
     v_range record;
 BEGIN
-    IF filter ?| '{not, any, custom}' OR pg_column_size(filter) > 1000
-        OR pg_column_compression(filter) IS NOT NULL
-    THEN
-        PERFORM wi._check_filter_size(filter);
-    END IF;
     scan.filtered := true;
     scan.pinned := filter ?| '{ids, descendant_of}'
         OR filter ? 'iids' AND scan.only_namespace_id IS NOT NULL
@@ -124,16 +127,24 @@ $$;
 CREATE FUNCTION wi._filtered_scope(actor bigint, namespace_id bigint, filter jsonb) RETURNS wi._scan
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_filter jsonb := wi._object('filter', filter,
+    v_filter jsonb;
+    v_scan wi._scan;
+    v_states text[];
+    v_rest jsonb;
+BEGIN
+    -- A key or a list takes at least 8 bytes, so a small filter needs no check.
+    IF pg_column_size(filter) > 800 OR pg_column_compression(filter) IS NOT NULL THEN
+        PERFORM wi._check_filter_size(filter);
+    END IF;
+    v_filter := wi._object('filter', filter,
         wi._filter_key_names() || '{descendants, hidden_types}'::text[]);
-    v_scan wi._scan := wi._scope(actor, namespace_id, NOT v_filter ? 'descendants'
+    v_scan := wi._scope(actor, namespace_id, NOT v_filter ? 'descendants'
         OR wi._required('descendants', wi._boolean('descendants', v_filter -> 'descendants')));
-    v_states text[] := CASE
+    v_rest := v_filter - '{state, descendants, hidden_types}'::text[];
+    v_states := CASE
         WHEN NOT v_filter ? 'state' THEN '{opened, closed}'::text[]
         WHEN v_filter -> 'state' IN ('"opened"', '"closed"') THEN ARRAY[v_filter ->> 'state']
     END;
-    v_rest jsonb := v_filter - '{state, descendants, hidden_types}'::text[];
-BEGIN
     IF v_states IS NULL THEN
         v_states := wi._filter_choices('state', v_filter -> 'state', '{opened, closed}');
         v_scan.sources := CASE WHEN v_states = '{}' THEN '{}' ELSE v_scan.sources END;

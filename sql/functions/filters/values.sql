@@ -79,7 +79,8 @@ DECLARE
     v_keys text[] := wi._filter_keys('status', value);
 BEGIN
     IF root_id IS NULL THEN
-        RETURN ARRAY(SELECT DISTINCT s.name FROM wi.work_item_statuses s WHERE s.key = ANY (v_keys));
+        RETURN ARRAY(
+            SELECT DISTINCT s.name FROM wi.work_item_statuses s WHERE s.key = ANY (v_keys));
     END IF;
     RETURN ARRAY(SELECT (wi._status(root_id, k)).name FROM unnest(v_keys) k);
 END
@@ -106,7 +107,8 @@ BEGIN
     WHERE f.root_namespace_id = scan.root_id AND f.key = v_key;
     IF NOT FOUND THEN
         PERFORM wi._fail('invalid_argument', format('unknown custom field %s', wi._quote(name)),
-            CASE WHEN scan.root_id IS NULL THEN 'Fields belong to a root, so give a namespace.' END);
+            CASE WHEN scan.root_id IS NULL
+                THEN 'Fields belong to a root, so give a namespace.' END);
     END IF;
     RETURN v_field;
 END
