@@ -1,6 +1,14 @@
+import unicodedata
+
+import psycopg
 import pytest
+from click.testing import CliRunner
+from psycopg import sql
+from psycopg.conninfo import conninfo_to_dict
 
 from pywi import errors
+from pywi.cli import main
+from pywi.client import Client
 
 TEXTS = {
     "login": ("Login fails on Safari", "The session expired while running the tests."),
@@ -83,6 +91,54 @@ def test_chinese_japanese_and_korean_words_of_any_length(find):
         "理队": "",
     }
     assert {query: find(query) for query in expected} == expected
+
+
+def test_every_start_of_a_word_finds_it(wi, org):
+    words = ["making", "copying", "visibility", "dying", "skies", "usability", "operational"]
+    ids = {word: wi.create_item(org.owner, org.api, "issue", word) for word in words}
+
+    for word in words:
+        for start in (word[:n] for n in range(2, len(word) + 1)):
+            rows = wi.list_items(org.owner, org.acme, {"search": start + "*"})
+            assert [row.id for row in rows] == [ids[word]], start
+
+
+def test_signs_and_other_scripts_do_not_hide_a_word_in_the_c_locale(pywi_server, empty_dsn):
+    titles = {
+        "windows": "Windows™ crash",
+        "--force": "git push --force",
+        "1080": "1920×1080",
+        "software": "soft\u00adware",
+        "त्रुटि": "यह त्रुटि।",
+        "خطأ": "خطأ، كبير",
+        "ספר": "בית־ספר",
+        "ระบบ": "เข้าสู่ระบบล้มเหลว",
+        "ログインerr*": "ログインerror発生",
+        "ошибка": "ОШИБКА",
+    }
+    with psycopg.connect(pywi_server, autocommit=True) as admin:
+        name = sql.Identifier(conninfo_to_dict(empty_dsn)["dbname"])
+        admin.execute(sql.SQL("DROP DATABASE {}").format(name))
+        create = "CREATE DATABASE {} TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C'"
+        admin.execute(sql.SQL(create).format(name))
+    assert CliRunner().invoke(main, ["install", "--dsn", empty_dsn]).exit_code == 0
+    with psycopg.connect(empty_dsn, autocommit=True) as connection:
+        wi = Client(connection, "wi")
+        system = wi.system_actor()
+        root = wi.create_namespace(system, "acme")
+        for title in titles.values():
+            wi.create_item(system, root, "issue", title)
+
+        for query, title in titles.items():
+            assert [row.title for row in wi.list_items(system, root, {"search": query})] == [title]
+
+
+def test_russian_endings_are_stemmed(wi, org):
+    wi.sql("ALTER TEXT SEARCH CONFIGURATION wi.search ALTER MAPPING FOR word WITH russian_stem")
+    for title in ("КРАСНЫЙ", "красная", unicodedata.normalize("NFD", "красной")):
+        wi.create_item(org.owner, org.api, "issue", title)
+
+    assert wi.count_items(org.owner, org.acme, {"search": "красные"}) == 3
 
 
 def test_punctuation_never_raises(find):

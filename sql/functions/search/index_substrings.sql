@@ -1,5 +1,5 @@
--- Builds the trigram index behind substring search, if pg_trgm is there or can be installed. It does
--- so only while there are no items: later it would block writes, and the owner may have dropped it.
+-- Builds the trigram index behind substring search, if pg_trgm is there or can be installed. Only
+-- while there are no items: later it would block writes, and the owner may have dropped it.
 CREATE FUNCTION wi._index_substrings() RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
@@ -12,7 +12,8 @@ BEGIN
         CREATE EXTENSION IF NOT EXISTS pg_trgm SCHEMA public;
         EXECUTE format($sql$
             CREATE INDEX work_item_descriptions_substrings ON wi.work_item_descriptions USING gin
-                ((title || E'\n' || coalesce(description, '')) COLLATE wi.unicode %s.gin_trgm_ops)$sql$,
+                ((title || E'\n' || coalesce(description, '')) COLLATE wi.unicode
+                    %s.gin_trgm_ops)$sql$,
             (SELECT e.extnamespace::regnamespace FROM pg_catalog.pg_extension e
                 WHERE e.extname = 'pg_trgm'));
     EXCEPTION

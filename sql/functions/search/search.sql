@@ -26,7 +26,8 @@ END
 $$;
 
 -- The vector holds stems, so a word that starts with "configurat" is stored as "configur". This
--- admits every stem that such a word can have; the text is then checked.
+-- admits every stem that such a word can have; the text is then checked. A stem can also end in a
+-- letter that the word lacks there: "making" is "make", "copying" "copi", "visibility" "visibl".
 CREATE FUNCTION wi._prefix_query(word text) RETURNS tsquery
 LANGUAGE sql STABLE AS $$
     SELECT string_agg(stems.lexeme, ' | ')::tsquery
@@ -35,6 +36,11 @@ LANGUAGE sql STABLE AS $$
         UNION
         SELECT array_to_tsvector(ARRAY[left(word, n)])::text
         FROM generate_series(greatest(2, length(word) - 10), length(word) - 1) n
+        UNION
+        SELECT array_to_tsvector(ARRAY[left(word, n) || changed.ending])::text
+        FROM generate_series(greatest(1, length(word) - 10), length(word) - 1) n
+        JOIN (VALUES ('i', 'e'), ('i', 'l'), ('y', 'i'), ('y', 'ie'), ('i', 'y'), ('a', 'e'))
+            changed (letter, ending) ON substr(word, n + 1, 1) = changed.letter
         UNION
         SELECT array_to_tsvector(ARRAY[stem])::text
         FROM unnest(tsvector_to_array(to_tsvector('wi.search'::regconfig, word))) stem
@@ -66,24 +72,31 @@ DECLARE
         regexp_replace(v_folded, '[\u0001-\u002f\u003a-\u0060\u007b-\u007f]+', ' ', 'g')), ' ');
     v_last text := v_words[cardinality(v_words)];
     v_term wi._search;
+    v_head text;
     v_patterns text[];
 BEGIN
     IF v_last IS NULL THEN
         RETURN v_term;
     END IF;
-    v_prefix := v_prefix AND v_last !~ v_paired AND octet_length(v_last) < 1000;
     IF v_prefix THEN
-        v_term.words := wi._term_query(array_to_string(trim_array(v_words, 1), ' '));
-        v_term.words := coalesce(v_term.words && wi._prefix_query(v_last), wi._prefix_query(v_last));
+        -- Paired characters match as a prefix anyway, so the star is for what follows them.
+        v_last := regexp_replace(v_last, '^.*' || v_paired, '');
+        v_prefix := octet_length(v_last) BETWEEN 1 AND 999;
+    END IF;
+    IF v_prefix THEN
+        v_head := left(array_to_string(v_words, ' '), -length(v_last));
+        v_term.words := wi._prefix_query(v_last);
+        v_term.words := coalesce(wi._term_query(v_head) && v_term.words, v_term.words);
         v_patterns := ARRAY[wi._words_pattern(ARRAY[v_last], true)];
     ELSE
         v_term.words := wi._term_query(array_to_string(v_words, ' '));
-        IF phrase OR v_term.words IS NULL THEN
-            v_patterns := ARRAY[wi._words_pattern(v_words, false)];
-        ELSIF octet_length(v_folded) > length(v_folded) THEN
-            -- Pairs can all occur in a text that does not hold the run.
-            v_patterns := ARRAY(SELECT m[1] FROM regexp_matches(v_folded, v_paired || '{3,}', 'g') m);
-        END IF;
+    END IF;
+    IF phrase OR v_term.words IS NULL THEN
+        v_patterns := ARRAY[wi._words_pattern(v_words, false)];
+    ELSIF octet_length(v_folded) > length(v_folded) THEN
+        -- Pairs can all occur in a text that does not hold the run.
+        v_patterns := v_patterns
+            || ARRAY(SELECT DISTINCT m[1] FROM regexp_matches(v_folded, v_paired || '{3,}', 'g') m);
     END IF;
 
     -- The text as written is tried first, since folding it costs more than matching.
@@ -97,13 +110,14 @@ BEGIN
     END IF;
     IF title_only AND v_term.words IS NOT NULL THEN
         v_term.condition := concat_ws(' AND ',
-            format($sql$ts_filter(d.search_vector, '{a}') @@ %L$sql$, v_term.words), v_term.condition);
+            format($sql$ts_filter(d.search_vector, '{a}') @@ %L$sql$, v_term.words),
+            v_term.condition);
     END IF;
     RETURN v_term;
 END
 $$;
 
--- Every term must match, and none that has "-" before it.
+-- Every term must match, and none that has one "-" before it: "--force" is a word.
 CREATE FUNCTION wi._word_search(query text, title_only boolean) RETURNS wi._search
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -117,22 +131,25 @@ BEGIN
         SELECT regexp_matches(translate(query, E'\u201c\u201d\u201e\u3000\u00a0', '"""  '),
             '(-?)(?:"([^"]*)"?|([^\s"]+))', 'g')
     LOOP
-        v_term := wi._search_term(coalesce(v_parts[2], v_parts[3]), v_parts[2] IS NOT NULL, title_only);
+        v_term :=
+            wi._search_term(coalesce(v_parts[2], v_parts[3]), v_parts[2] IS NOT NULL, title_only);
         CONTINUE WHEN v_term IS NULL;
         v_terms := v_terms + 1;
         IF v_terms > 32 THEN
             PERFORM wi._fail('limit_exceeded', 'search has more than 32 terms');
-        ELSIF v_parts[1] = '-' THEN
+        ELSIF v_parts[1] = '-' AND (v_parts[3] LIKE '-%') IS NOT TRUE THEN
             v_search.condition := concat_ws(' AND ', v_search.condition, format('(%s) IS NOT TRUE',
                 concat_ws(' AND ', 'd.search_vector @@ ' || quote_literal(v_term.words),
                     v_term.condition)));
         ELSIF v_term.words IS NULL AND v_parts[2] IS NULL THEN
             v_stop_words := concat_ws(' AND ', v_stop_words, v_term.condition);
         ELSE
-            v_search.words := coalesce(v_search.words && v_term.words, v_search.words, v_term.words);
-            v_search.ranked_words :=
-                coalesce(v_search.ranked_words || v_term.words, v_search.ranked_words, v_term.words);
-            v_search.condition := nullif(concat_ws(' AND ', v_search.condition, v_term.condition), '');
+            v_search.words :=
+                coalesce(v_search.words && v_term.words, v_search.words, v_term.words);
+            v_search.ranked_words := coalesce(
+                v_search.ranked_words || v_term.words, v_search.ranked_words, v_term.words);
+            v_search.condition :=
+                nullif(concat_ws(' AND ', v_search.condition, v_term.condition), '');
         END IF;
     END LOOP;
 
@@ -165,9 +182,11 @@ BEGIN
             '[%_\\]', '\\\&', 'g') || '%';
         -- The first expression is the trigram index's. The second keeps a match within one text.
         v_search.condition := concat_ws(' AND ', v_search.condition, format(
-            $sql$(d.title || E'\n' || coalesce(d.description, '')) COLLATE wi.unicode ILIKE %1$L$sql$
+            $sql$(d.title || E'\n' || coalesce(d.description, '')) COLLATE wi.unicode
+                ILIKE %1$L$sql$
             || CASE WHEN v_title_only THEN $sql$ AND d.title COLLATE wi.unicode ILIKE %1$L$sql$
-                WHEN strpos(v_pattern, E'\n') > 0 THEN $sql$ AND (d.title COLLATE wi.unicode ILIKE %1$L
+                WHEN strpos(v_pattern, E'\n') > 0 THEN $sql$
+                AND (d.title COLLATE wi.unicode ILIKE %1$L
                     OR d.description COLLATE wi.unicode ILIKE %1$L)$sql$ ELSE '' END, v_pattern));
     END IF;
     RETURN v_search;

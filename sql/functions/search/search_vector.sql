@@ -1,19 +1,28 @@
+-- Removes accents, invisible characters, and the signs that normalizing would make letters ("TM").
+-- Cyrillic short i is a letter of its own, which the stemmers need.
+CREATE FUNCTION wi._without_marks(value text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT regexp_replace(replace(replace(value, E'и\u0306', 'й'), E'И\u0306', 'й'),
+        '[\u00ad\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u1ab0-\u1aff'
+        '\u1dc0-\u1dff\u2060\u20d0-\u20ff\u2120\u2122\ufe00-\ufe0f\ufe20-\ufe2f\ufeff]+', '', 'g')
+$$;
+
 -- Text as search compares it: lower case, without accents or width variants, and with the
 -- punctuation that would glue words together ("PROJ-123", "app/models", "<div>") made spaces.
 CREATE FUNCTION wi._search_text(value text) RETURNS text
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
-    v_marks constant text := '[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u1ab0-\u1aff\u1dc0-\u1dff'
-        '\u20d0-\u20ff\ufe00-\ufe0f\ufe20-\ufe2f]+';
     v_pair text[];
 BEGIN
     IF octet_length(value) > length(value) THEN
         -- Marks also go before normalizing, which is quadratic in a run of them.
-        value := normalize(regexp_replace(value, v_marks, '', 'g'), NFKD);
-        value := lower(normalize(regexp_replace(value, v_marks, '', 'g'), NFC) COLLATE wi.unicode);
+        value := normalize(wi._without_marks(value), NFKD);
+        value := lower(normalize(wi._without_marks(value), NFC) COLLATE wi.unicode);
+        -- In a database with the C locale, the parser takes all of these for letters.
         value := regexp_replace(value,
-            '[\u0080-\u00bf\u2000-\u2bff\u3000-\u3004\u3008-\u3020\u30fb\U0001f000-\U0001faff]+',
-            ' ', 'g');
+            '[\u0080-\u00bf\u00d7\u00f7\u055b-\u055f\u0589\u05be\u060c\u061b\u061f\u066a-\u066d'
+            '\u06d4\u0964\u0965\u1361-\u1368\u2000-\u2bff\u2e00-\u2e7f\u3000-\u3004\u3008-\u3020'
+            '\u3030\u30fb\ufffc\ufffd\U0001f000-\U0001faff]+', ' ', 'g');
         IF value ~ '[ßæœøłđðıς]' THEN
             FOREACH v_pair SLICE 1 IN ARRAY
                 '{{ß,ss},{æ,ae},{œ,oe},{ø,o},{ł,l},{đ,d},{ð,d},{ı,i},{ς,σ}}'::text[]
@@ -26,12 +35,12 @@ BEGIN
 END
 $$;
 
--- The scripts whose words are found as character pairs: Han, kana and Hangul. For a bracket
--- expression.
+-- The scripts whose words are found as character pairs: Thai, Lao, Myanmar, Khmer, Han, kana and
+-- Hangul. For a bracket expression.
 CREATE FUNCTION wi._paired_characters() RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT '\u1100-\u11ff\u3005-\u3007\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af'
-        '\uf900-\ufaff\U00020000-\U000323af'
+    SELECT '\u0e01-\u0eff\u1000-\u109f\u1100-\u11ff\u1780-\u17ff\u3005-\u3007\u3040-\u30ff'
+        '\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U000323af'
 $$;
 
 -- Each character of a run with the one after it, and the last alone. A single character is then
@@ -52,7 +61,9 @@ $$;
 CREATE FUNCTION wi._lexemes(folded text) RETURNS tsvector
 LANGUAGE plpgsql STABLE STRICT AS $$
 BEGIN
-    IF octet_length(folded) = length(folded) OR folded !~ ('[' || wi._paired_characters() || ']') THEN
+    IF octet_length(folded) = length(folded)
+        OR folded !~ ('[' || wi._paired_characters() || ']')
+    THEN
         RETURN to_tsvector('wi.search'::regconfig, folded);
     END IF;
     RETURN to_tsvector('wi.search'::regconfig,
