@@ -58,6 +58,25 @@ def test_a_status_board_has_every_status_in_order(wi, org):
         wi.count_items_by(org.guest, org.acme, "title")
 
 
+def test_a_label_column_can_be_a_whole_scope(wi, org):
+    for labels in (["size::s", "bug"], ["size::l", "bug"], ["size::l"], ["bug"]):
+        wi.create_item(org.owner, org.api, "issue", "Card", {"labels": labels})
+
+    for filter, total in (({}, 3), ({"labels": "bug"}, 2)):
+        [column] = wi.board(org.owner, org.acme, "label", filter, ["Size::*"])
+        assert (column.total, len(column.cards)) == (total, total)
+
+
+def test_a_column_narrows_the_filters_own_key(wi, org):
+    wi.create_item(org.owner, org.api, "issue", "Card", {"labels": ["bug", "ui"]})
+    wi.create_item(org.owner, org.api, "issue", "Card", {"labels": ["ui"]})
+    deepest = {"not": {"not": {"not": {"not": {"not": {"weight": 1}}}}}}
+
+    board = wi.board(org.owner, org.acme, "label", {"labels": "bug"} | deepest)
+    assert [(c.value, c.total, len(c.cards)) for c in board] == [("bug", 1, 1), ("ui", 1, 1)]
+    assert board[1].filter["labels"] == ["bug", "ui"]
+
+
 def test_writers_in_one_root_do_not_wait_for_each_others_counts(wi, org, connect, isolation):
     wi.create_item(org.owner, org.acme, "issue", "First")
     first, second = connect(isolation), connect("read committed")

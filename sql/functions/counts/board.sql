@@ -1,12 +1,17 @@
--- The filter, narrowed to one group.
-CREATE FUNCTION wi._column_filter(filter jsonb, group_by text, value text) RETURNS jsonb
+-- The filter, narrowed to one group. `has_items` says that the filter admits the value.
+CREATE FUNCTION wi._column_filter(filter jsonb, group_by text, value text, has_items boolean)
+RETURNS jsonb
 LANGUAGE sql STABLE AS $$
     SELECT CASE
         WHEN NOT filter ? g.key THEN filter || g.only_this
             -- Naming a type would otherwise bring in an archived one, which the totals leave out.
             || CASE WHEN g.key = 'types' AND NOT filter ? 'hidden_types'
                 THEN '{"hidden_types": false}'::jsonb ELSE '{}' END
-        -- The key is taken, so this goes under "not" with any negation that is there.
+        WHEN has_items AND g.key IN ('labels', 'assignees')
+            AND filter -> g.key NOT IN ('"any"', '"none"', '[]')
+        THEN jsonb_set(filter, ARRAY[g.key], (filter -> g.key) || jsonb_build_array(value))
+        WHEN has_items THEN filter || g.only_this
+        -- The two may contradict, so this goes under "not" with any negation that is there.
         ELSE filter || jsonb_build_object('not', jsonb_build_object('any', jsonb_path_query_array(
             jsonb_build_array(filter -> 'not', jsonb_build_object('not', g.only_this)),
             '$[*] ? (@.type() == "object")')))
@@ -47,13 +52,17 @@ CREATE FUNCTION wi.board(
 LANGUAGE plpgsql STABLE SET timezone = 'UTC' AS $$
 DECLARE
     v_group_by text := wi._grouping(group_by);
-    v_counts wi.item_count[] := wi._counts(actor, namespace_id, filter, v_group_by);
-    v_values text[] :=
-        coalesce(columns, wi._default_columns(actor, namespace_id, v_group_by, v_counts));
+    v_counts wi.item_count[];
+    v_values text[] := columns;
     v_value text;
     v_column wi.board_column;
 BEGIN
     PERFORM wi._check_page_size(page_size), wi._ordering(sort);
+    IF columns IS NULL OR cardinality(columns) <= 100 THEN
+        v_counts := wi._counts(actor, namespace_id, filter, v_group_by);
+        v_values :=
+            coalesce(columns, wi._default_columns(actor, namespace_id, v_group_by, v_counts));
+    END IF;
     IF cardinality(v_values) > 100 THEN
         PERFORM wi._fail('limit_exceeded',
             format('the board has %s columns; the limit is 100', cardinality(v_values)),
@@ -62,10 +71,14 @@ BEGIN
 
     FOREACH v_value IN ARRAY v_values LOOP
         v_column.value := v_value;
-        v_column.filter := wi._column_filter(coalesce(filter, '{}'), v_group_by, v_value);
         v_column.total := coalesce((
             SELECT c.total FROM unnest(v_counts) c
             WHERE wi._fold(c.value) IS NOT DISTINCT FROM wi._fold(v_value)), 0);
+        v_column.filter :=
+            wi._column_filter(coalesce(filter, '{}'), v_group_by, v_value, v_column.total > 0);
+        IF v_group_by = 'label' AND wi._fold(v_value) LIKE '%::*' THEN
+            v_column.total := wi.count_items(actor, namespace_id, v_column.filter);
+        END IF;
         IF v_column.total = 0 THEN
             -- Nothing to list, but a misspelled status or type is still an error.
             PERFORM wi._filtered_scope(actor, namespace_id, v_column.filter);
@@ -82,6 +95,6 @@ $$;
 
 COMMENT ON FUNCTION wi.board IS
     'A board in one call: for each value of group_by (as in count_items_by), the total and the '
-    'first page_size items, as a JSON array of list_items rows. columns names the values, with NULL '
-    'for "none"; by default there is one for each value in use. To page a column, call list_items '
-    'with its filter, the same sort, and its last card''s cursor.';
+    'first page_size items, as a JSON array of list_items rows. columns names the values, with '
+    'NULL for "none"; by default there is one for each value in use. To page a column, call '
+    'list_items with its filter, the same sort, and its last card''s cursor.';
