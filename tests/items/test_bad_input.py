@@ -83,3 +83,15 @@ def test_a_malformed_reference_is_refused(wi, org):
     for reference in (None, "acme", "#1", "acme#one", "acme#" + "9" * 30):
         with pytest.raises(errors.InvalidArgument, match="reference"):
             wi.item_id(org.owner, reference)
+
+
+def test_unreadable_times_invisible_titles_and_unknown_closers_are_refused(wi, org):
+    for time in ("0001-01-01T00:00+05", "9999-12-31T23:59:59.9999999Z"):
+        with pytest.raises(errors.InvalidArgument, match="created_at"):
+            wi.create_item(org.system, org.api, "issue", "Old", {"created_at": time})
+    with pytest.raises(errors.InvalidArgument, match="blank"):
+        wi.create_item(org.owner, org.api, "issue", "\u2003\u202f")
+    with pytest.raises(errors.NotFound, match="user 999"):
+        wi.create_item(org.system, org.api, "issue", "x", {"state": "closed", "closed_by_id": 999})
+
+    assert wi.list_items(org.owner, org.acme) == []

@@ -203,18 +203,22 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_text text := value #>> '{}';
     v_time constant text := '^.{10}([T ]([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]{1,9})?)?';
+    v_instant timestamptz;
 BEGIN
     IF v_text IS NULL THEN
         RETURN NULL;
     ELSIF wi._is_date(left(v_text, 10)) THEN
         IF v_text ~ (v_time || ' ?(Z|[+-](0[0-9]|1[0-5])(:?[0-5][0-9])?))$') THEN
-            RETURN v_text::timestamptz;
+            v_instant := v_text::timestamptz;
         ELSIF v_text ~ (v_time || ')?$') THEN
-            RETURN v_text::timestamp AT TIME ZONE 'UTC';
+            v_instant := v_text::timestamp AT TIME ZONE 'UTC';
         END IF;
     END IF;
-    PERFORM wi._bad_value(key, value, 'a time such as "2026-01-31T09:30:00Z"');
-    RETURN NULL;
+    -- A zone or rounding can carry it into a year that drivers cannot read back.
+    IF (v_instant BETWEEN '0001-01-01Z' AND '9999-12-31 23:59:59.999999Z') IS NOT TRUE THEN
+        PERFORM wi._bad_value(key, value, 'a time such as "2026-01-31T09:30:00Z"');
+    END IF;
+    RETURN v_instant;
 END
 $$;
 

@@ -4,7 +4,9 @@ BEGIN
     IF length(title) > 1024 THEN
         PERFORM wi._fail('limit_exceeded',
             format('title has %s characters; the limit is 1024', length(title)));
-    ELSIF title IS NULL OR btrim(title, E' \t\n\r\f\u000b\u00a0\u200b\u3000\ufeff') = '' THEN
+    ELSIF title IS NULL
+        OR title ~ '^[\u0001- \u007f-\u00a0\u2000-\u200f\u2028-\u202f\u205f\u2060\u3000\ufeff]*$'
+    THEN
         PERFORM wi._fail('invalid_argument', 'title must not be blank');
     END IF;
 END
@@ -47,6 +49,11 @@ BEGIN
                 'closed_by_id can be given only when an item is created');
         END IF;
         item.closed_by_id := wi._id('closed_by_id', fields -> 'closed_by_id');
+        IF item.closed_by_id <> wi.system_actor()
+            AND NOT EXISTS (SELECT FROM wi.users u WHERE u.id = item.closed_by_id)
+        THEN
+            PERFORM wi._row_not_found('user', item.closed_by_id);
+        END IF;
     END IF;
     item.created_at :=
         coalesce(wi._timestamp('created_at', fields -> 'created_at'), item.created_at);
