@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from zoneinfo import ZoneInfo
 
 import click
+import psycopg
 
 from pywi.cli.database import Database, database_options
 from pywi.cli.output import print_json, safe
@@ -95,6 +96,7 @@ def command(
     """
     options = Options(format_, encoding, timezone, date_order, columns)
     with _seekable(file) as path, database.client() as wi, _progress() as progress:
+        wi.connection.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
         report = import_file(
             wi,
             path,

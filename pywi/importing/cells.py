@@ -7,7 +7,8 @@ from functools import lru_cache
 
 from pywi.importing.headers import fold, vocabulary
 
-_NUMBER = re.compile(r"-?(\d+([.,]\d+)?|\.\d+)")
+_NUMBER = re.compile(r"-?(\d+([.,]\d+)?|\.\d+)([eE][+-]?\d\d?)?")
+_GROUPED = re.compile(r"-?\d{1,3}(?P<mark>[,.' ])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?")
 _DURATION = re.compile(r"(\d+(?:[.,]\d+)?)\s*(mo|[wdhms])[a-z]*[\s,]*")
 # Jira's and GitLab's default working time.
 _SECONDS = {"mo": 576_000, "w": 144_000, "d": 28_800, "h": 3600, "m": 60, "s": 1}
@@ -29,13 +30,22 @@ _CATEGORIES = vocabulary(
 
 
 def number(text: str) -> Decimal:
-    """With a decimal point or a decimal comma."""
+    """With a decimal point or a decimal comma, and with thousands marked in any unambiguous way."""
     plain = unicodedata.normalize("NFKC", text).replace("\u2212", "-").removeprefix("+")
-    if not _NUMBER.fullmatch(plain) or len(plain) > 40:
-        raise ValueError(f'"{text[:80]}" is not a number')
     if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", plain):
         raise ValueError(f'"{text}" is ambiguous; write it without the comma')
+    if not _NUMBER.fullmatch(plain) and (grouped := _GROUPED.fullmatch(plain)):
+        plain = plain.replace(grouped["mark"], "")
+    if not _NUMBER.fullmatch(plain) or len(plain) > 40:
+        raise ValueError(f'"{text[:80]}" is not a number')
     return Decimal(plain.replace(",", "."))
+
+
+def identifier(text: str) -> str:
+    """An id as it was before a spreadsheet showed it as 10,061 or 10061.0."""
+    if re.fullmatch(r"\d{1,3}([,.\s]\d{3})+", text):
+        return re.sub(r"\D", "", text)
+    return text.removesuffix(".0") if text[:-2].isdecimal() else text
 
 
 def json_number(value: Decimal) -> int | float:

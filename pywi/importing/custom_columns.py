@@ -13,6 +13,7 @@ from pywi.importing.times import AmbiguousDate, Times
 
 # A leading zero or a 16th digit marks a code, which a number would not give back as written.
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d{1,6}|,\d{1,2})?")
+_WITH_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}((,\d{3}){1,3}\.|([.\s]\d{3}){1,3},)\d{1,2}")
 _EMPTY = ("", "{}")
 _MAX_OPTIONS = 200
 _ANY_KIND = ["number", "date", "boolean", "multi_select", "text"]
@@ -29,6 +30,7 @@ class _Field:
     columns: list[Column]
     kinds: list[str]
     options: set[str] = field(default_factory=set)
+    decimal_marks: set[str] = field(default_factory=set)
     used: bool = False
     several: bool = False
 
@@ -77,7 +79,10 @@ class CustomColumns:
 
     def _fits(self, custom: _Field, kind: str, text: str, line: int) -> bool:
         if kind == "number":
-            return bool(_NUMBER.fullmatch(text))
+            # Beside a decimal comma, 1.250 may well be a thousand and more.
+            custom.decimal_marks.update(re.findall(r"[.,](?=\d+$)", text))
+            fits = _NUMBER.fullmatch(text) or _WITH_THOUSANDS.fullmatch(text)
+            return bool(fits) and len(custom.decimal_marks) < 2
         if kind == "boolean":
             return text.lower() in ("yes", "no", "true", "false")
         if kind != "date":

@@ -86,6 +86,9 @@ def _read_sheet(source: Source, name: str | None) -> Reading:
         return "gitlab-csv" if is_gitlab and "key" in meanings(row, "gitlab-csv") else "csv"
 
     def score(row: list[str]) -> int:
+        # A line of JSON or prose, such as `"title": ""`, is not the header of a table.
+        if len(row) == 1 and not mapped and not row[0].replace(" ", "").isalpha():
+            return 0
         found = meanings(row, name or recognised(row))
         return len(found - {""}) + (len(row) > 1) if "title" in found else 0
 

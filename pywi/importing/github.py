@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from pywi.importing.cells import identifier
 from pywi.importing.json_files import keys_by_prefix, values_at
 from pywi.importing.source import BadFile, Record, Source, shaped
 from pywi.importing.times import Times
@@ -81,7 +82,8 @@ class _Issue:
         self.raw = issue
         self.issue = _object(issue)
         self.url = _URL.search(self.issue.get("htmlurl") or self.issue.get("url") or "")
-        self.number = self.issue.get("number") or (self.url and self.url[3])
+        number = self.issue.get("number") or (self.url and self.url[3])
+        self.number = number and identifier(str(number))
         self.where = f"{where} (#{self.number})" if self.number else where
         self.project = self._project()
         self.definitions: list[Record] = []
@@ -123,7 +125,7 @@ class _Issue:
         key = self.number or issue.get("id") or f"{issue.get('createdat')} {issue.get('title')}"
         item = {"key": str(key)[:255], "title": issue.get("title")}
         if self.number:
-            item["number"] = int(self.number) if str(self.number).isdecimal() else self.number
+            item["number"] = int(self.number) if self.number.isdecimal() else self.number
         if kind := issue.get("type") or issue.get("issuetype"):
             item["type"] = kind["name"] if isinstance(kind, dict) else kind
         if self._has_repository():
@@ -223,8 +225,6 @@ class _Issue:
             item["parent"] = self._reference({"url": issue["parentissueurl"]})
         elif "parent" in issue:
             item["parent"] = self._reference(issue["parent"]) if issue["parent"] else None
-        elif "subissuessummary" in issue:
-            item["parent"] = None
         if "blockedby" in issue or "blocking" in issue:
             item["links"] = [
                 {"type": link_type} | self._reference(other)

@@ -142,6 +142,7 @@ PLAIN = vocabulary(
 FIELDS = sorted(
     {*PLAIN.values(), "resolution", "parent_id", "id", "subscribers", "custom", "ignore"}
 )
+_WRAPPED = re.compile(r"([^(（]+)[(（](.*)[)）]")
 _PEOPLE = ("author", "creator", "assignees", "subscribers")
 _REPEATED = {"labels", "assignees", "subscribers", "comment", "custom", "ignore", "iteration"}
 
@@ -170,16 +171,16 @@ def mapping(pairs: Mapping[str, str]) -> dict[str, str]:
 def columns(header: list[str], words: Mapping[str, str], mapped: Mapping[str, str]) -> list[Column]:
     """Each column's meaning, or "" for none. A field that --map gives is taken from no other."""
     taken = set(mapped.values()) - _REPEATED
-    found: list[Column] = []
+    found = []
     for index, text in enumerate(map(str.strip, header)):
         name, meaning = text, words.get(fold(text), "")
-        wrapped = re.fullmatch(r"(.+?)\s*\((.*)\)", text) if words is JIRA else None
+        wrapped = _WRAPPED.fullmatch(text) if words is JIRA else None
         if wrapped and fold(wrapped[1]) in _JIRA_WRAPPERS:
             name, meaning = wrapped[2].strip(), _JIRA_WRAPPERS[fold(wrapped[1])]
             if meaning == "custom":
                 meaning = JIRA_FIELDS.get(fold(name), meaning)
         elif words is JIRA and not meaning:
-            meaning = JIRA_FIELDS.get(fold(text)) or _account_ids(text, found)
+            meaning = JIRA_FIELDS.get(fold(text)) or _account_ids(text)
         elif text == "#":
             meaning = "key"
         meaning = mapped.get(fold(text) or text, "" if meaning in taken else meaning)
@@ -187,12 +188,10 @@ def columns(header: list[str], words: Mapping[str, str], mapped: Mapping[str, st
     return found
 
 
-def _account_ids(header: str, before: list[Column]) -> str:
-    """Jira follows each column of people with one of their ids, named as in "ID del creador"."""
-    if before and re.search(r"(?i)\bid\b", header):
-        last = before[-1]
-        if last.meaning in _PEOPLE and fold(last.header) in fold(header):
-            return f"{last.meaning}_id"
-        if last.meaning.endswith("_id") and fold(last.header) == fold(header):
-            return last.meaning
-    return ""
+def _account_ids(header: str) -> str:
+    """Beside each column of people Jira has one of their ids, named as in "ID del creador"."""
+    people, marks = re.subn(
+        r"(?i)^id\W+((de la|de los|del|de|des|du|dos|do|da)\W)?|[\W_]*id$", "", header
+    )
+    meaning = JIRA.get(fold(people))
+    return f"{meaning}_id" if marks and meaning in _PEOPLE else ""

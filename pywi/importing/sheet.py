@@ -219,13 +219,13 @@ class Sheet:
         if key := self.cell("parent"):
             return {"parent": self.reference(key, self.cell("project") or "")}
         if parent_id := self.cell("parent_id"):
-            return {"parent": {"id": parent_id}}
+            return {"parent": {"id": cells.identifier(parent_id)}}
         return {"parent": None} if self.columns.keys() & {"parent", "parent_id"} else {}
 
     def activity(self) -> Record:
         item: Record = {}
         if "id" in self.columns:
-            item["id"] = self.cell("id")
+            item["id"] = self.parsed("id", cells.identifier)
         if "comment" in self.columns:
             item["notes"] = [note for text in self.cells("comment") if (note := self.note(text))]
         if spent := self.parsed("time_spent", cells.seconds):

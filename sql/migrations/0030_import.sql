@@ -41,6 +41,8 @@ CREATE TABLE wi.import_projects (
     namespace_id bigint NOT NULL REFERENCES wi.namespaces ON DELETE CASCADE,
     -- The namespace that was imported into: this one, or one above it.
     target_id bigint REFERENCES wi.namespaces ON DELETE SET NULL,
+    -- Who could read its items in the source, when a file last said.
+    visibility wi.visibility,
     source text COLLATE "C" NOT NULL,
     name text COLLATE "C" NOT NULL,
     UNIQUE (namespace_id, source, name)

@@ -122,12 +122,18 @@ def test_another_encoding_is_refused_until_it_is_named(load, encoding):
         ("Title,Due\nOne,30/02/2024\n", 'line 2, column "Due": "30/02/2024" is not a date'),
         ("Title,Notes\n,orphan\n", "line 2.*title is empty"),
         ("Title,Private\nOne,maybe\n", "not yes or no"),
+        ('// issues\n[{\n"name": "",\n"body": ""}]', "no title column"),
         ("", "empty"),
     ],
 )
 def test_a_bad_table_is_refused_naming_the_line_and_column(tmp_path, text, cause):
     with pytest.raises(BadFile, match=cause):
         records(tmp_path, text)
+
+
+def test_a_custom_column_is_a_number_only_if_every_value_is_certainly_one(load):
+    load("Title;Us;Eu;Mixed\nOne;1,250.5;1.250,5;1.250\nTwo;2.5;2,5;2,5\n")
+    assert load.item(1)["custom"] == {"Us": 1250.5, "Eu": 1250.5, "Mixed": "1.250"}
 
 
 def test_a_value_too_long_for_a_custom_field_goes_into_the_description(load):

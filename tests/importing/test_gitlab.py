@@ -132,6 +132,8 @@ def test_a_project_export_brings_threads_reactions_and_time_logs(load, wi, reque
 def test_a_private_project_stays_hidden_in_a_public_namespace(load, wi, folder):
     public = wi.create_namespace(SYSTEM, "open", "group", {"visibility": "public"})
     assert load(folder, into="open")["created"] == 1
+    csv_of_it = "Issue ID,Title,Author Username,Confidential\n5,Outage,ann,No\n6,Later,ann,No\n"
+    assert load(csv_of_it, into="open")["created"] == 1
     assert wi.list_items(None, public) == []
 
 

@@ -26,13 +26,15 @@ DECLARE
     v_mention jsonpath := format('strict $.** ? (@ == %s)', coalesce(id, 0))::jsonpath;
 BEGIN
     PERFORM wi._require_system(actor, 'erase users');
-    v_keys := '{author_id, closed_by_id, user_id, assignees, assignee_ids, custom, from, to}'::text[]
+    v_keys :=
+        '{author_id, closed_by_id, user_id, assignees, assignee_ids, custom, from, to}'::text[]
         || ARRAY(SELECT DISTINCT f.name FROM wi.custom_fields f WHERE f.kind = 'user');
     v_note_ids := ARRAY(
         SELECT n.id FROM wi.work_item_notes n WHERE n.author_id = v_id AND delete_notes);
     v_item_ids := ARRAY(
         SELECT i.id FROM wi.work_items i WHERE v_id IN (i.updated_by_id, i.closed_by_id)
-        UNION SELECT d.work_item_id FROM wi.work_item_descriptions d WHERE d.last_edited_by_id = v_id
+        UNION SELECT d.work_item_id FROM wi.work_item_descriptions d
+        WHERE d.last_edited_by_id = v_id
         UNION SELECT n.work_item_id FROM wi.work_item_notes n WHERE n.last_edited_by_id = v_id
         UNION SELECT unnest(wi._items_of_user(v_id)));
     PERFORM wi._lock_items(v_item_ids);
@@ -42,7 +44,8 @@ BEGIN
     UPDATE wi.work_items i
     SET updated_by_id = nullif(i.updated_by_id, v_id), closed_by_id = nullif(i.closed_by_id, v_id)
     WHERE i.id = ANY (v_item_ids) AND v_id IN (i.updated_by_id, i.closed_by_id);
-    UPDATE wi.work_item_descriptions d SET last_edited_by_id = NULL WHERE d.last_edited_by_id = v_id;
+    UPDATE wi.work_item_descriptions d SET last_edited_by_id = NULL
+    WHERE d.last_edited_by_id = v_id;
     UPDATE wi.work_item_notes n SET last_edited_by_id = NULL WHERE n.last_edited_by_id = v_id;
     UPDATE wi.work_item_links l SET created_by_id = NULL WHERE l.created_by_id = v_id;
     UPDATE wi.namespaces n SET updated_by_id = NULL WHERE n.updated_by_id = v_id;
@@ -57,7 +60,8 @@ BEGIN
     UPDATE wi.work_item_events e
     SET actor_id = nullif(e.actor_id, v_id), data = wi._without_user(e.data, v_id, v_keys),
         user_id = CASE e.user_id WHEN v_id THEN wi.system_actor() ELSE e.user_id END,
-        insiders = array_remove(e.insiders, v_id), other_insiders = array_remove(e.other_insiders, v_id)
+        insiders = array_remove(e.insiders, v_id),
+        other_insiders = array_remove(e.other_insiders, v_id)
     WHERE v_id IN (e.actor_id, e.user_id) OR v_id = ANY (e.insiders || e.other_insiders)
         OR e.data @? v_mention;
 END

@@ -7,7 +7,8 @@ BEGIN
         EXISTS (SELECT FROM wi.import_users u WHERE u.user_id = v_id)
         OR EXISTS (SELECT FROM wi.members m WHERE m.user_id = v_id)
         OR EXISTS (
-            SELECT FROM wi.work_item_custom_values v WHERE v.kind = 'user' AND v.value = to_jsonb(v_id))
+            SELECT FROM wi.work_item_custom_values v
+            WHERE v.kind = 'user' AND v.value = to_jsonb(v_id))
         OR cardinality(wi._items_of_user(v_id)) > 0);
 END
 $$;
@@ -49,5 +50,5 @@ $$;
 
 COMMENT ON FUNCTION wi.purge_root IS
     'Deletes a root for good, with all below it, its configuration, history and usage counts, and '
-    'the accounts that imports made for it and nothing else uses. Returns the numbers of namespaces, '
-    'items and users. For the system actor only, at READ COMMITTED.';
+    'the accounts that imports made for it and nothing else uses. Returns the numbers of '
+    'namespaces, items and users. For the system actor only, at READ COMMITTED.';

@@ -55,13 +55,15 @@ BEGIN
     RETURN jsonb_build_object(
         'notes', (
             SELECT jsonb_agg(jsonb_build_object(
-                'author', wi._exported_user(n.author_id), 'body', n.body, 'created_at', n.created_at,
+                'author', wi._exported_user(n.author_id), 'body', n.body,
+                'created_at', n.created_at,
                 'internal', nullif(n.internal, false), 'thread', n.thread::text,
                 'last_edited_at', n.last_edited_at,
                 'last_edited_by', wi._exported_user(n.last_edited_by_id),
                 'reactions', wi._exported_reactions(item_id, n.id)) ORDER BY n.place)
             FROM (
-                SELECT n.*, CASE WHEN count(*) OVER thread > 1 THEN min(n.place) OVER thread END AS thread
+                SELECT n.*,
+                    CASE WHEN count(*) OVER thread > 1 THEN min(n.place) OVER thread END AS thread
                 FROM (
                     SELECT n.*, row_number() OVER (ORDER BY n.created_at, n.id) AS place
                     FROM wi.work_item_notes n WHERE n.work_item_id = item_id) n
@@ -79,8 +81,8 @@ BEGIN
             WHERE t.work_item_id = item_id),
         'test_reports', (
             SELECT jsonb_agg(jsonb_build_object('user', wi._exported_user(r.author_id),
-                'result', wi._test_result(r.passed), 'created_at', r.created_at, 'summary', r.summary)
-                ORDER BY r.created_at, r.id)
+                'result', wi._test_result(r.passed), 'created_at', r.created_at,
+                'summary', r.summary) ORDER BY r.created_at, r.id)
             FROM wi.work_item_test_reports r WHERE r.work_item_id = item_id)
     ) || (
         SELECT jsonb_build_object(
@@ -102,7 +104,8 @@ BEGIN
             SELECT c.position FROM wi.work_item_children c
             WHERE c.work_item_id = item.id AND v_parent IS NOT NULL),
         'links', (
-            SELECT jsonb_agg(r || jsonb_build_object('type', l.link_type, 'created_at', l.created_at)
+            SELECT jsonb_agg(
+                r || jsonb_build_object('type', l.link_type, 'created_at', l.created_at)
                 ORDER BY r::text COLLATE "C")
             FROM wi.work_item_links l, wi._exported_reference(top, l.target_id) r
             WHERE l.source_id = item.id AND r IS NOT NULL),
@@ -115,7 +118,8 @@ BEGIN
                 FROM wi.work_item_transitions t WHERE t.work_item_id = item.id), '{}')
             || jsonb_build_object('former_numbers', (
                 SELECT jsonb_agg(jsonb_build_object(
-                    'project', wi._exported_project(top, n.path), 'number', r.iid) ORDER BY n.path, r.iid)
+                    'project', wi._exported_project(top, n.path), 'number', r.iid)
+                        ORDER BY n.path, r.iid)
                 FROM wi.retired_numbers r JOIN wi.namespaces n ON n.id = r.namespace_id
                 WHERE r.work_item_id = item.id AND top.id = ANY (n.traversal_ids)))), '{}'));
 END

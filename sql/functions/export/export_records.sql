@@ -25,7 +25,8 @@ BEGIN
         d.fields || jsonb_build_object(
             'kind', d.kind, 'project', wi._exported_project(top, n.path), 'key', d.title)
     FROM wi.namespaces n, LATERAL (
-        SELECT 'label', l.key, l.title, jsonb_build_object('color', l.color, 'description', l.description)
+        SELECT 'label', l.key, l.title,
+            jsonb_build_object('color', l.color, 'description', l.description)
         FROM wi.labels l WHERE l.namespace_id = n.id
         UNION ALL
         SELECT t.kind::text, t.key, t.title, jsonb_build_object('state', t.state,
@@ -73,10 +74,12 @@ BEGIN
         SELECT f.name FROM wi.custom_fields f
         WHERE f.root_namespace_id = v_top.root_id AND f.kind = 'user');
     v_usernames := ARRAY(
-        SELECT DISTINCT wi._exported_user(m.user_id) FROM wi.members m WHERE m.namespace_id = ANY (v_ids));
+        SELECT DISTINCT wi._exported_user(m.user_id) FROM wi.members m
+        WHERE m.namespace_id = ANY (v_ids));
 
     RETURN NEXT '{"kind": "export", "key": "pywi", "version": 1}'::jsonb;
-    RETURN NEXT jsonb_build_object('kind', 'scheme', 'key', '', 'scheme', wi._scheme(v_top.root_id));
+    RETURN NEXT jsonb_build_object('kind', 'scheme', 'key', '', 'scheme',
+        wi._scheme(v_top.root_id));
     RETURN QUERY
     SELECT jsonb_build_object('kind', 'field', 'key', f.name, 'type', f.kind)
     FROM wi.custom_fields f WHERE f.root_namespace_id = v_top.root_id ORDER BY f.key;
@@ -107,7 +110,8 @@ BEGIN
     SELECT jsonb_build_object('kind', 'user', 'key', u.username, 'username', u.username,
         'name', u.name, 'external', u.external, 'blocked', u.blocked)
     FROM wi.users u
-    WHERE u.key = ANY (ARRAY(SELECT wi._fold(n) FROM unnest(wi._with_usernames(v_usernames, v_named)) n))
+    WHERE u.key = ANY (
+        ARRAY(SELECT wi._fold(n) FROM unnest(wi._with_usernames(v_usernames, v_named)) n))
     ORDER BY u.key;
     RETURN NEXT jsonb_build_object('kind', 'end', 'key', '', 'items', v_count,
         'relations_left_out', wi._relations_leaving(v_top, v_ids));

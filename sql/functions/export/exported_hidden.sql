@@ -10,7 +10,8 @@ BEGIN
         v_restored := wi._restore_widget(item, v_hidden,
             (SELECT n FROM wi.namespaces n WHERE n.id = item.namespace_id));
         v_values := v_values || CASE v_hidden.widget
-            WHEN 'assignees' THEN jsonb_build_object('assignees', wi._exported_users(v_restored.assignee_ids))
+            WHEN 'assignees'
+                THEN jsonb_build_object('assignees', wi._exported_users(v_restored.assignee_ids))
             ELSE (
                 SELECT jsonb_object_agg(k, to_jsonb(v_restored) -> k)
                 FROM jsonb_object_keys(v_hidden.data) k)

@@ -39,8 +39,9 @@ BEGIN
     INSERT INTO wi.import_records (import_id, number, kind, project, key, turn, at, digest, record)
     SELECT v_run.id, r.number, r.kind, r.project,
         CASE
-            WHEN r.kind = ANY (wi._import_kinds()) AND r.key IS NOT NULL AND greatest(
-                length(r.key), length(r.project), length(r.ordering), length(r.record ->> 'id')) < 256
+            WHEN r.kind = ANY (wi._import_kinds()) AND r.key IS NOT NULL
+                AND greatest(length(r.key), length(r.project), length(r.ordering),
+                    length(r.record ->> 'id')) < 256
             THEN r.key ELSE wi._bad_import_record(r.given)
         END,
         CASE WHEN r.kind = 'item' THEN

@@ -39,6 +39,12 @@ BEGIN
             ELSE PERFORM wi._import_links(v_run, v_records);
         END CASE;
         v_run.last_turn := (v_records[cardinality(v_records)]).turn;
+        -- A plan that suited a table of a few pages must not last until it has a million rows.
+        IF floor(log(4, 1 + (v_run.done + cardinality(v_records)) / 500))
+            > floor(log(4, 1 + v_run.done / 500))
+        THEN
+            DISCARD PLANS;
+        END IF;
         v_run.done := v_run.done + cardinality(v_records);
     ELSIF v_run.step IS NOT NULL THEN
         IF v_run.step = 'planning' THEN

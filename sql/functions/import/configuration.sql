@@ -21,7 +21,8 @@ BEGIN
     THEN
         PERFORM wi.update_type(wi.system_actor(), run.root_id, type,
             jsonb_build_object('add_widgets', ARRAY[widget]));
-        PERFORM wi._import_notice(run, 'widgets were added to types', format('%s to %s', widget, type));
+        PERFORM wi._import_notice(run, 'widgets were added to types',
+            format('%s to %s', widget, type));
     END IF;
 END
 $$;
@@ -65,9 +66,11 @@ BEGIN
         GROUP BY 1 ORDER BY min(i.ordinality)
     LOOP
         v_type := wi._import_type(run, v_used.name, EXISTS (
-            SELECT FROM wi.namespaces n WHERE n.id = ANY (v_used.namespace_ids) AND n.kind = 'project'));
+            SELECT FROM wi.namespaces n
+            WHERE n.id = ANY (v_used.namespace_ids) AND n.kind = 'project'));
         FOREACH v_field IN ARRAY wi._lacking_fields(v_type) LOOP
-            IF EXISTS (SELECT FROM unnest(v_used.records) r WHERE NOT wi._is_empty(r -> v_field)) THEN
+            IF EXISTS (SELECT FROM unnest(v_used.records) r WHERE NOT wi._is_empty(r -> v_field))
+            THEN
                 PERFORM wi._import_widget(run, v_type.name, wi._field_rules() -> v_field ->> 0);
             END IF;
         END LOOP;
@@ -140,8 +143,8 @@ BEGIN
             AND r.child_type = _import_hierarchy_rule.child_type
             AND coalesce(r.root_namespace_id, 0) = ANY (ARRAY[0, run.root_id]))
     THEN
-        PERFORM wi.set_hierarchy_restriction(wi.system_actor(), run.root_id, parent_type, child_type,
-            '{"cross_hierarchy_enabled": true}');
+        PERFORM wi.set_hierarchy_restriction(wi.system_actor(), run.root_id, parent_type,
+            child_type, '{"cross_hierarchy_enabled": true}');
         PERFORM wi._import_notice(run, 'hierarchy rules were added',
             format('%s under %s', child_type, parent_type));
     END IF;

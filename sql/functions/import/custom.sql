@@ -21,7 +21,8 @@ BEGIN
 
     IF v_field.id IS NULL THEN
         PERFORM wi.create_custom_field(wi.system_actor(), run.root_id, v_name, v_kind,
-            CASE WHEN v_kind LIKE '%select' THEN jsonb_build_object('options', options) ELSE '{}' END);
+            CASE WHEN v_kind LIKE '%select' THEN jsonb_build_object('options', options)
+                ELSE '{}' END);
         PERFORM wi._import_notice(run, 'custom fields were added', v_name);
     ELSIF v_field.kind IN ('select', 'multi_select') THEN
         options := ARRAY(
@@ -50,9 +51,11 @@ BEGIN
         CONTINUE WHEN wi._is_empty(v_value);
         v_kind := targets -> v_name ->> 'kind';
         v_value := CASE
-            WHEN v_kind = 'user' THEN wi._import_users(run, ARRAY[v_value #>> '{}']) -> (v_value #>> '{}')
+            WHEN v_kind = 'user'
+                THEN wi._import_users(run, ARRAY[v_value #>> '{}']) -> (v_value #>> '{}')
             WHEN v_kind = 'text' AND jsonb_typeof(v_value) = 'array'
-                THEN to_jsonb(array_to_string(ARRAY(SELECT jsonb_array_elements_text(v_value)), ', '))
+                THEN to_jsonb(
+                    array_to_string(ARRAY(SELECT jsonb_array_elements_text(v_value)), ', '))
             WHEN v_kind = 'text' THEN to_jsonb(v_value #>> '{}')
             WHEN v_kind = 'multi_select' AND jsonb_typeof(v_value) = 'string'
                 THEN jsonb_build_array(v_value)
@@ -62,7 +65,8 @@ BEGIN
             fields := fields || jsonb_build_object('description',
                 concat_ws(E'\n\n', fields ->> 'description', v_name || ':', v_value #>> '{}'));
             PERFORM wi._import_notice(run,
-                'values too long for a custom field were added to the description', at || ', ' || v_name);
+                'values too long for a custom field were added to the description',
+                    at || ', ' || v_name);
         ELSE
             v_custom := v_custom || jsonb_build_object(targets -> v_name ->> 'name', v_value);
         END IF;
@@ -110,7 +114,8 @@ BEGIN
 
     FOR v_index IN 1..CASE WHEN v_unfit = '{}' THEN 0 ELSE cardinality(fields) END LOOP
         IF fields[v_index] -> 'custom' ?| v_unfit THEN
-            fields[v_index] := wi._fitted_custom(run, (items[v_index]).at, fields[v_index], v_targets);
+            fields[v_index] :=
+                wi._fitted_custom(run, (items[v_index]).at, fields[v_index], v_targets);
         END IF;
     END LOOP;
     RETURN fields;
@@ -124,7 +129,8 @@ BEGIN
     RETURN fields || jsonb_build_object('custom', (
         SELECT coalesce(jsonb_object_agg(k, 'null'::jsonb), '{}')
         FROM jsonb_object_keys(base -> 'custom') k
-        WHERE wi._import_record(run, 'field', '', k) IS NOT NULL OR k = 'Points' AND fields ? 'weight'
+        WHERE wi._import_record(run, 'field', '', k) IS NOT NULL
+            OR k = 'Points' AND fields ? 'weight'
     ) || coalesce(nullif(fields -> 'custom', 'null'), '{}'));
 END
 $$;

@@ -46,7 +46,7 @@ DECLARE
     v_id bigint := (v_here -> 'id')::bigint;
     v_merged record;
 BEGIN
-    -- An export says where each definition stands. Other sources use one from above if there is one.
+    -- An export says where each definition stands. Other sources make do with one from above.
     IF base IS NULL AND (v_here IS NULL OR run.source = 'pywi' AND NOT v_own) THEN
         PERFORM wi._create_imported_definition(run, namespace_id, record.kind, record.key, fields);
     ELSIF v_own AND base IS NOT NULL THEN
@@ -102,7 +102,8 @@ BEGIN
         WHERE p.import_id = run.id AND p.kind = '_project' AND p.project = ''
             AND p.key = v_record.project;
         IF NOT FOUND THEN
-            PERFORM wi._fail('not_found', format('there is no project %s', wi._quote(v_record.project)));
+            PERFORM wi._fail('not_found',
+                format('there is no project %s', wi._quote(v_record.project)));
         END IF;
         v_namespace_id := (v_project.record -> 'namespace_id')::bigint;
         v_fields := v_record.record - '{key, project}'::text[];

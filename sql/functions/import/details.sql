@@ -1,5 +1,11 @@
 -- A subscription, reaction, time log, to-do or test report that no earlier import has brought.
-CREATE TYPE wi._imported_detail AS (item_id bigint, kind text, key text, user_id bigint, value jsonb);
+CREATE TYPE wi._imported_detail AS (
+    item_id bigint,
+    kind text,
+    key text,
+    user_id bigint,
+    value jsonb
+);
 
 CREATE FUNCTION wi._new_details(item wi._imported_item, item_id bigint, users jsonb, lists jsonb)
 RETURNS wi._imported_detail[]
@@ -8,7 +14,8 @@ BEGIN
     RETURN ARRAY(
         SELECT (item_id, d.kind, d.key, users ->> d.user_key, d.value)::wi._imported_detail
         FROM (
-            SELECT l.key AS kind, e.value, e.place, coalesce(e.value ->> 'user', e.value #>> '{}') AS user_key,
+            SELECT l.key AS kind, e.value, e.place,
+                coalesce(e.value ->> 'user', e.value #>> '{}') AS user_key,
                 -- Without times, which another time zone changes.
                 wi._text_digest(concat(l.key, same.value,
                     row_number() OVER (PARTITION BY l.key, same.value ORDER BY e.place))) AS key
@@ -27,12 +34,15 @@ CREATE FUNCTION wi._insert_details(run wi.imports, details wi._imported_detail[]
 LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO wi.work_item_reactions (work_item_id, user_id, note_id, emoji)
-    SELECT d.item_id, d.user_id, n.id, wi._fold(wi._required('emoji', wi._name('emoji', d.value -> 'emoji')))
+    SELECT d.item_id, d.user_id, n.id,
+        wi._fold(wi._required('emoji', wi._name('emoji', d.value -> 'emoji')))
     FROM unnest(details) d
     LEFT JOIN LATERAL (
         SELECT n.id FROM wi.work_item_notes n
-        WHERE n.id = (d.value -> 'note_id')::bigint AND n.work_item_id = d.item_id LIMIT 1) n ON true
-    WHERE d.kind = 'reactions' AND d.user_id IS NOT NULL AND (n.id IS NOT NULL OR NOT d.value ? 'note_id')
+        WHERE n.id = (d.value -> 'note_id')::bigint AND n.work_item_id = d.item_id
+        LIMIT 1) n ON true
+    WHERE d.kind = 'reactions' AND d.user_id IS NOT NULL
+        AND (n.id IS NOT NULL OR NOT d.value ? 'note_id')
     ON CONFLICT DO NOTHING;
 
     INSERT INTO wi.work_item_time_logs (work_item_id, user_id, seconds, spent_at, summary)
@@ -69,7 +79,8 @@ CREATE FUNCTION wi._import_details(run wi.imports, items wi._imported_item[], id
 RETURNS jsonb[]
 LANGUAGE plpgsql AS $$
 DECLARE
-    v_kinds constant text[] := '{subscribers, unsubscribed, reactions, timelogs, todos, test_reports}'::text[];
+    v_kinds constant text[] :=
+        '{subscribers, unsubscribed, reactions, timelogs, todos, test_reports}'::text[];
     v_users jsonb := wi._import_users(run, ARRAY(
         SELECT jsonb_path_query(i.record, p.path) #>> '{}'
         FROM unnest(items) i, (VALUES

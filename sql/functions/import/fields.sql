@@ -24,7 +24,8 @@ BEGIN
         v_points := (fields -> 'weight')::numeric;
         IF v_points % 1 <> 0 OR v_points < 0 OR 'weight' = ANY (lacks) THEN
             fields := fields || jsonb_build_object(
-                'weight', CASE WHEN v_points > 0 AND 'weight' <> ALL (lacks) THEN ceil(v_points) END,
+                'weight', CASE WHEN v_points > 0 AND 'weight' <> ALL (lacks)
+                    THEN ceil(v_points) END,
                 'custom', coalesce(nullif(fields -> 'custom', 'null'), '{}')
                     || jsonb_build_object('Points', v_points));
             PERFORM wi._import_notice(run,
@@ -35,7 +36,8 @@ BEGIN
         FOREACH v_key IN ARRAY lacks LOOP
             IF NOT wi._is_empty(fields -> v_key) THEN
                 PERFORM wi._import_notice(run, format(
-                    'not carried over: %s, whose widget the type %s lacks here', v_key, fields -> 'type'), at);
+                    'not carried over: %s, whose widget the type %s lacks here',
+                    v_key, fields -> 'type'), at);
             END IF;
         END LOOP;
         fields := fields - lacks;
@@ -49,10 +51,12 @@ BEGIN
         fields := fields - 'closed_at';
     END IF;
     IF strpos(fields ->> 'labels', '::') > 0 THEN
-        PERFORM wi._import_notice(run, 'not carried over: labels that share a scope with a later one',
+        PERFORM wi._import_notice(run,
+            'not carried over: labels that share a scope with a later one',
             at, count(l.key) - count(DISTINCT wi._label_scope(l.key)))
-        FROM (SELECT DISTINCT wi._fold(t) FROM unnest(wi._names('labels', fields -> 'labels', 200)) t)
-            l (key)
+        FROM (
+            SELECT DISTINCT wi._fold(t) FROM unnest(wi._names('labels', fields -> 'labels', 200)) t
+        ) l (key)
         WHERE strpos(l.key, '::') > 0;
     END IF;
     RETURN fields;
@@ -79,7 +83,8 @@ LANGUAGE plpgsql AS $$
 DECLARE
     v_users jsonb := wi._import_users(run, ARRAY(
         SELECT jsonb_path_query(
-            jsonb_build_array(i.record -> 'author', i.record -> 'closed_by', i.record -> 'assignees'),
+            jsonb_build_array(i.record -> 'author', i.record -> 'closed_by',
+                i.record -> 'assignees'),
             'lax $[*][*]') #>> '{}'
         FROM unnest(items) i));
     v_types jsonb := wi._import_types(run, items);
@@ -103,14 +108,16 @@ BEGIN
             v_own := v_own || jsonb_build_object('author_id', v_users -> (v_record ->> 'author'));
         END IF;
         IF creating AND v_record ->> 'closed_by' IS NOT NULL THEN
-            v_own := v_own || jsonb_build_object('closed_by_id', v_users -> (v_record ->> 'closed_by'));
+            v_own := v_own
+                || jsonb_build_object('closed_by_id', v_users -> (v_record ->> 'closed_by'));
         END IF;
         IF NOT wi._is_empty(v_record -> 'assignees') THEN
             v_own := v_own || jsonb_build_object('assignees',
                 wi._imported_user_ids(v_users, 'assignees', v_record -> 'assignees'));
         END IF;
         IF v_record ->> 'status' IS NOT NULL THEN
-            v_own := v_own || (v_statuses -> concat(v_record ->> 'state', ' ', v_record ->> 'status'));
+            v_own := v_own
+                || (v_statuses -> concat(v_record ->> 'state', ' ', v_record ->> 'status'));
         END IF;
         IF v_item.hide THEN
             v_own := v_own || '{"confidential": true}';

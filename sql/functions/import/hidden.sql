@@ -11,7 +11,8 @@ DECLARE
 BEGIN
     SELECT i.* INTO v_item FROM wi.work_items i WHERE i.id = item_id;
     SELECT n.* INTO v_namespace FROM wi.namespaces n WHERE n.id = v_item.namespace_id;
-    v_whole := jsonb_populate_record(v_item, wi._object('hidden', hidden - '{assignees, custom}'::text[],
+    v_whole := jsonb_populate_record(v_item,
+        wi._object('hidden', hidden - '{assignees, custom}'::text[],
         '{labels, milestone, iteration, start_date, due_date, weight, health_status, status, color,
           time_estimate, progress_start, progress_current, progress_end}'));
     IF hidden ? 'assignees' THEN
@@ -26,7 +27,8 @@ BEGIN
     SELECT item_id, (c ->> 'type')::wi.field_kind, c ->> 'key', h.held
     FROM unnest(wi._array('custom', hidden -> 'custom', 1000)) c, LATERAL (
         SELECT array_remove(
-            wi._array('values', c -> 'values', 1000) || nullif(v_users -> (c ->> 'user'), 'null'), NULL)
+            wi._array('values', c -> 'values', 1000) || nullif(v_users -> (c ->> 'user'), 'null'),
+                NULL)
     ) h (held)
     WHERE h.held <> '{}'
     ON CONFLICT DO NOTHING;

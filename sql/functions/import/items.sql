@@ -37,12 +37,12 @@ BEGIN
         SELECT n.place
         FROM (
             SELECT i.ordinality AS place, i.namespace_id, i.number,
-                row_number() OVER (PARTITION BY i.namespace_id, i.number ORDER BY i.ordinality) AS nth
+                row_number()
+                    OVER (PARTITION BY i.namespace_id, i.number ORDER BY i.ordinality) AS nth
             FROM unnest(items) WITH ORDINALITY i
             WHERE i.number IS NOT NULL) n
         WHERE n.nth > 1
-            OR (SELECT true FROM wi.work_items w
-                WHERE w.namespace_id = n.namespace_id AND w.iid = n.number)
+            OR wi._item_numbered(n.namespace_id, n.number) IS NOT NULL
             OR (SELECT true FROM wi.retired_numbers w
                 WHERE w.namespace_id = n.namespace_id AND w.iid = n.number));
 END
@@ -64,7 +64,8 @@ BEGIN
             'namespace_id', v_item.namespace_id, 'iid', v_item.record -> 'number');
         IF v_index = ANY (v_taken) THEN
             v_requests[v_index] := v_requests[v_index] - 'iid';
-            PERFORM wi._import_notice(run, 'items got a new number, since theirs was taken', v_item.at);
+            PERFORM wi._import_notice(run, 'items got a new number, since theirs was taken',
+                v_item.at);
         END IF;
     END LOOP;
     v_ids := wi._create_items(wi.system_actor(), v_requests);

@@ -9,9 +9,11 @@ BEGIN
     FROM (
         SELECT DISTINCT l.link_type,
             CASE l.source_id WHEN changing_id THEN changing_type
-                ELSE (SELECT i.type FROM wi.work_items i WHERE i.id = l.source_id) END AS source_type,
+                ELSE (SELECT i.type FROM wi.work_items i WHERE i.id = l.source_id)
+            END AS source_type,
             CASE l.target_id WHEN changing_id THEN changing_type
-                ELSE (SELECT i.type FROM wi.work_items i WHERE i.id = l.target_id) END AS target_type
+                ELSE (SELECT i.type FROM wi.work_items i WHERE i.id = l.target_id)
+            END AS target_type
         FROM unnest(links) l
         ORDER BY 1, 2, 3) kind;
 END
@@ -29,7 +31,8 @@ BEGIN
     INSERT INTO wi.work_item_links SELECT l.* FROM unnest(links) l ON CONFLICT DO NOTHING;
     GET DIAGNOSTICS v_added = ROW_COUNT;
     PERFORM wi._import_count(run, 'links', v_added);
-    PERFORM wi._import_notice(run, 'not carried over: second links between two items', ats[l.ordinality])
+    PERFORM wi._import_notice(run, 'not carried over: second links between two items',
+        ats[l.ordinality])
     FROM unnest(links) WITH ORDINALITY l, wi._link_between(l.source_id, l.target_id) kept
     WHERE kept.link_type <> l.link_type OR l.link_type = 'blocks' AND kept.source_id <> l.source_id;
 EXCEPTION WHEN SQLSTATE 'WI000' OR check_violation THEN
@@ -84,16 +87,18 @@ CREATE FUNCTION wi._import_transitions(run wi.imports, item wi._imported_item) R
 LANGUAGE plpgsql AS $$
 DECLARE
     v_given jsonb := item.record -> 'transitions';
+    v_row wi.work_item_transitions;
 BEGIN
-    INSERT INTO wi.work_item_transitions
-        (work_item_id, moved_to_id, duplicated_to_id, promoted_to_epic_id)
-    SELECT (item.origin).work_item_id, t.moved, t.duplicated, t.promoted
-    FROM (VALUES (
-        wi._referenced_item(run, item, v_given -> 'moved_to'),
-        wi._referenced_item(run, item, v_given -> 'duplicated_to'),
-        wi._referenced_item(run, item, v_given -> 'promoted_to'))) t (moved, duplicated, promoted)
-    WHERE coalesce(t.moved, t.duplicated, t.promoted) IS NOT NULL
-    ON CONFLICT DO NOTHING;
+    v_row.work_item_id := (item.origin).work_item_id;
+    v_row.moved_to_id := wi._referenced_item(run, item, v_given -> 'moved_to');
+    v_row.duplicated_to_id := wi._referenced_item(run, item, v_given -> 'duplicated_to');
+    v_row.promoted_to_epic_id := wi._referenced_item(run, item, v_given -> 'promoted_to');
+    IF coalesce(v_row.moved_to_id, v_row.duplicated_to_id, v_row.promoted_to_epic_id) IS NOT NULL
+    THEN
+        INSERT INTO wi.work_item_transitions VALUES (v_row.*);
+        PERFORM wi._record_events(wi.system_actor(), ARRAY[v_row.work_item_id], 'updated',
+            ARRAY[wi._differences('{}', to_jsonb(v_row) - 'work_item_id')]);
+    END IF;
 
     INSERT INTO wi.retired_numbers (namespace_id, iid, work_item_id)
     SELECT f.namespace_id, f.iid, (item.origin).work_item_id
@@ -103,8 +108,9 @@ BEGIN
             wi._integer(item.at || ': a former number', n -> 'number', 1, 999999999999999)
         FROM unnest(wi._array(item.at || ': former_numbers', v_given -> 'former_numbers', 10000)) n
     ) f (namespace_id, iid)
-    WHERE f.iid <= (SELECT c.last_iid FROM wi.namespace_counters c WHERE c.namespace_id = f.namespace_id)
-        AND NOT EXISTS (SELECT FROM wi.work_items i WHERE i.namespace_id = f.namespace_id AND i.iid = f.iid)
+    WHERE f.iid <= (SELECT c.last_iid FROM wi.namespace_counters c
+        WHERE c.namespace_id = f.namespace_id)
+        AND wi._item_numbered(f.namespace_id, f.iid) IS NULL
     ON CONFLICT DO NOTHING;
 END
 $$;

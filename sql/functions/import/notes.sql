@@ -39,18 +39,21 @@ BEGIN
     reactions := '[]'::jsonb;
     FOR v_given IN
         SELECT n.note, n.place,
-            wi._text_digest(n.key || row_number() OVER (PARTITION BY n.key ORDER BY n.place)) AS key,
+            wi._text_digest(
+                n.key || row_number() OVER (PARTITION BY n.key ORDER BY n.place)) AS key,
             CASE WHEN n.note ->> 'thread' IS NOT NULL
                 THEN min(n.place) OVER (PARTITION BY n.note ->> 'thread') END AS first
         FROM (
             SELECT n.note, n.place, coalesce(n.note ->> 'key',
-                concat(n.note ->> 'author', ' ', coalesce(n.note ->> 'created_at', n.note ->> 'body')))
+                concat(n.note ->> 'author', ' ',
+                    coalesce(n.note ->> 'created_at', n.note ->> 'body')))
             FROM unnest(wi._array('notes', item.record -> 'notes', 100000))
                 WITH ORDINALITY n (note, place)) n (note, place, key)
         ORDER BY n.place
     LOOP
         PERFORM wi._object('a note', v_given.note,
-            '{key, author, body, created_at, internal, thread, last_edited_at, last_edited_by, reactions}');
+            '{key, author, body, created_at, internal, thread, last_edited_at, last_edited_by,
+              reactions}');
         v_earlier := (item.origin).details -> v_given.key;
         v_note := NULL;
         v_note.internal := wi._boolean('internal', v_given.note -> 'internal') IS TRUE;
@@ -62,10 +65,12 @@ BEGIN
             v_note.author_id := (users ->> (v_given.note ->> 'author'))::bigint;
             v_note.created_at := coalesce(wi._timestamp('created_at', v_given.note -> 'created_at'),
                 wi._timestamp('created_at', item.record -> 'created_at'), statement_timestamp());
-            v_note.last_edited_at := wi._timestamp('last_edited_at', v_given.note -> 'last_edited_at');
+            v_note.last_edited_at :=
+                wi._timestamp('last_edited_at', v_given.note -> 'last_edited_at');
             v_note.last_edited_by_id := (users ->> (v_given.note ->> 'last_edited_by'))::bigint;
             -- A thread is internal or not as a whole, and nothing internal may join an open one.
-            IF v_given.first < v_given.place AND v_note.internal <= (v_all[v_given.first]).internal THEN
+            IF v_given.first < v_given.place AND v_note.internal <= (v_all[v_given.first]).internal
+            THEN
                 v_note.thread_id := (v_all[v_given.first]).id;
                 v_note.internal := (v_all[v_given.first]).internal;
             END IF;
@@ -77,7 +82,8 @@ BEGIN
 
         v_all := v_all || v_note;
         v_keys := v_keys || v_given.key;
-        v_known := v_known || jsonb_build_array(v_note.id, wi._text_digest(v_note.body), v_note.internal);
+        v_known := v_known
+            || jsonb_build_array(v_note.id, wi._text_digest(v_note.body), v_note.internal);
         IF NOT wi._is_empty(v_given.note -> 'reactions') THEN
             reactions := reactions || (
                 SELECT jsonb_agg(r || jsonb_build_object('note_id', v_note.id))

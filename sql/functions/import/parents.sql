@@ -19,7 +19,8 @@ BEGIN
     FROM unnest(v_ids, parent_ids) n (id, parent_id)
     WHERE i.id = n.id AND i.parent_id IS DISTINCT FROM n.parent_id;
     UPDATE wi.work_item_children c
-    SET position = wi._integer('position', i.record -> 'position', -(2 ^ 62)::bigint, (2 ^ 62)::bigint)
+    SET position =
+        wi._integer('position', i.record -> 'position', -(2 ^ 62)::bigint, (2 ^ 62)::bigint)
     FROM unnest(items) i
     WHERE c.work_item_id = (i.origin).work_item_id AND i.record ->> 'position' IS NOT NULL;
     FOR v_index IN 1..cardinality(items) LOOP
@@ -57,8 +58,10 @@ EXCEPTION WHEN SQLSTATE 'WI000' THEN
     ELSIF (v_item.origin).import_id = run.id
         AND wi._is_under(parent_ids[1], (v_item.origin).work_item_id)
     THEN
-        PERFORM wi._fail('hierarchy_rule', format('%s: its parent %s would close a cycle', v_item.at,
-            wi._quote(coalesce(v_item.record #>> '{parent, key}', v_item.record #>> '{parent, id}'))));
+        PERFORM wi._fail('hierarchy_rule',
+            format(
+            '%s: its parent %s would close a cycle', v_item.at, wi._quote(
+                coalesce(v_item.record #>> '{parent, key}', v_item.record #>> '{parent, id}'))));
     ELSE
         PERFORM wi._import_notice(run, 'not carried over: parents that break a rule',
             format('%s: %s', v_item.at, SQLERRM));
@@ -90,8 +93,11 @@ BEGIN
 
         IF (v_item.origin).import_id <> run.id THEN
             PERFORM wi._lock_items(ARRAY[(v_item.origin).work_item_id]);
-            SELECT i.parent_id INTO v_here FROM wi.work_items i WHERE i.id = (v_item.origin).work_item_id;
-            IF v_here IS DISTINCT FROM (v_item.origin).parent_id AND v_here IS DISTINCT FROM v_parent_id THEN
+            SELECT i.parent_id INTO v_here FROM wi.work_items i
+            WHERE i.id = (v_item.origin).work_item_id;
+            IF v_here IS DISTINCT FROM (v_item.origin).parent_id
+                AND v_here IS DISTINCT FROM v_parent_id
+            THEN
                 PERFORM wi._note_local_edits(run, v_item.at, '{parent}');
                 CONTINUE;
             END IF;

@@ -25,7 +25,8 @@ BEGIN
         GROUP BY r.project, r.key HAVING count(*) > 1
     LOOP
         FOR v_record IN
-            SELECT r.place, r.turn, r.at, r.record ? 'keyless' AS keyless, r.record ->> 'title' AS title,
+            SELECT r.place, r.turn, r.at, r.record ? 'keyless' AS keyless,
+                r.record ->> 'title' AS title,
                 r.record ->> 'created_at' AS created_at,
                 row_number() OVER (ORDER BY r.place) AS occurrence,
                 row_number() OVER (
@@ -95,7 +96,8 @@ CREATE FUNCTION wi._plan_import(run wi.imports) RETURNS wi.imports
 LANGUAGE plpgsql AS $$
 BEGIN
     IF wi._import_record(run, 'export', '', 'pywi') -> 'version' <> '1' THEN
-        PERFORM wi._fail('invalid_argument', 'the export is in a later format than this pywi reads');
+        PERFORM wi._fail('invalid_argument',
+            'the export is in a later format than this pywi reads');
     END IF;
     PERFORM wi._drop_repeated_records(run);
     PERFORM wi._check_user_mapping(run);

@@ -10,14 +10,16 @@ DECLARE
 BEGIN
     IF v_id IS NULL THEN
         IF strpos(path, '/') > 0 THEN
-            v_parent := wi._import_namespace(run, regexp_replace(path, '/[^/]*$', ''), 'group', '{}');
+            v_parent :=
+                wi._import_namespace(run, regexp_replace(path, '/[^/]*$', ''), 'group', '{}');
             path := v_parent.path || substring(path FROM '/[^/]*$');
         END IF;
         IF wi._choice('visibility', fields -> 'visibility', enum_range(NULL::wi.visibility)::text[])
             ::wi.visibility > v_parent.visibility
         THEN
             fields := fields || jsonb_build_object('visibility', v_parent.visibility);
-            PERFORM wi._import_notice(run, 'namespaces were made no more visible than their parent', path);
+            PERFORM wi._import_notice(run,
+                'namespaces were made no more visible than their parent', path);
         END IF;
         BEGIN
             v_id := wi.create_namespace(wi.system_actor(), path, kind, fields);
@@ -93,7 +95,8 @@ CREATE FUNCTION wi._import_project(
 ) RETURNS wi.import_projects
 LANGUAGE plpgsql AS $$
 DECLARE
-    v_project wi.import_projects := wi._earlier_project(run, called, alone AND NOT project ? 'path');
+    v_project wi.import_projects :=
+        wi._earlier_project(run, called, alone AND NOT project ? 'path');
     v_path text;
 BEGIN
     IF v_project.id IS NOT NULL THEN
@@ -113,7 +116,8 @@ BEGIN
     END IF;
     IF v_path <> target.path AND target.kind = 'project' THEN
         PERFORM wi._fail('namespace_rule',
-            format('the records are of several projects, and %s is a project', wi._quote(target.path)),
+            format('the records are of several projects, and %s is a project',
+                wi._quote(target.path)),
             'Import into a group or a new path, where each gets a namespace of its own.');
     END IF;
     PERFORM wi._path_segments(v_path);
@@ -129,18 +133,20 @@ END
 $$;
 
 -- Whether people who could not read the project where it came from can read the namespace's items.
-CREATE FUNCTION wi._import_would_reveal(run wi.imports, namespace_id bigint, project jsonb)
+CREATE FUNCTION wi._import_would_reveal(run wi.imports, project wi.import_projects, record jsonb)
 RETURNS boolean
 LANGUAGE plpgsql AS $$
 DECLARE
-    v_there wi.visibility := CASE WHEN project -> 'items_members_only' = 'true' THEN 'private'
-        ELSE wi._choice('visibility', project -> 'visibility', enum_range(NULL::wi.visibility)::text[])
-            ::wi.visibility
-    END;
+    v_there wi.visibility := coalesce(
+        CASE WHEN record -> 'items_members_only' = 'true' THEN 'private'::wi.visibility END,
+        wi._choice('visibility', record -> 'visibility', '{private, internal, public}')
+            ::wi.visibility,
+        project.visibility);
     v_here record;
 BEGIN
+    UPDATE wi.import_projects p SET visibility = v_there WHERE p.id = project.id;
     SELECT n.path, CASE WHEN n.items_members_only THEN 'private' ELSE n.visibility END AS visibility
-    INTO v_here FROM wi.namespaces n WHERE n.id = namespace_id;
+    INTO v_here FROM wi.namespaces n WHERE n.id = project.namespace_id;
     IF v_here.visibility > v_there THEN
         PERFORM wi._import_notice(run,
             'items were made confidential, since their namespace is more visible than their source',
@@ -171,7 +177,8 @@ BEGIN
             SELECT r.project, count(*), max(r.number) FROM wi.import_records r
             WHERE r.import_id = run.id AND r.kind = 'item' GROUP BY r.project
             UNION ALL
-            SELECT r.key, 0, wi._integer('last_number', r.record -> 'last_number', 0, 999999999999999)
+            SELECT r.key, 0,
+                wi._integer('last_number', r.record -> 'last_number', 0, 999999999999999)
             FROM wi.import_records r WHERE r.import_id = run.id AND r.kind = 'project'
         ) named (project, items, highest)
         GROUP BY named.project
@@ -204,7 +211,7 @@ BEGIN
         INSERT INTO wi.import_records (import_id, kind, key, number, record)
         VALUES (run.id, '_project', v_found.project, v_project.id, jsonb_build_object(
             'namespace_id', v_project.namespace_id,
-            'hide', wi._import_would_reveal(run, v_project.namespace_id, v_record)));
+            'hide', wi._import_would_reveal(run, v_project, v_record)));
         run.total := run.total + v_found.items;
     END LOOP;
 

@@ -13,7 +13,8 @@ BEGIN
             FROM wi.import_origins o, LATERAL (
                 SELECT p.target_id FROM wi.import_projects p
                 WHERE p.id = o.project_id AND p.source = run.source
-                    AND (SELECT n.root_id FROM wi.namespaces n WHERE n.id = p.namespace_id) = run.root_id
+                    AND (SELECT n.root_id FROM wi.namespaces n WHERE n.id = p.namespace_id)
+                        = run.root_id
                 LIMIT 1) p
             WHERE o.source_id = reference ->> 'id'
             ORDER BY o.project_id = item.project_id DESC, p.target_id = run.namespace_id DESC
@@ -21,7 +22,8 @@ BEGIN
     ELSIF reference ->> 'project' <> coalesce(item.record ->> 'project', '') THEN
         v_project_id := coalesce(
             (SELECT r.number FROM wi.import_records r
-                WHERE r.import_id = run.id AND r.kind = '_project' AND r.project = '' AND r.key = v_name),
+                WHERE r.import_id = run.id AND r.kind = '_project' AND r.project = ''
+                    AND r.key = v_name),
             (SELECT p.id FROM wi.import_projects p JOIN wi.namespaces n ON n.id = p.namespace_id
                 WHERE p.name = v_name AND v_name <> '' AND p.source = run.source
                     AND n.root_id = run.root_id
@@ -39,7 +41,8 @@ RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM wi._import_notice(run, format('not carried over: %s that were not imported', what),
-        format('%s names %s', item.at, wi._quote(coalesce(reference ->> 'key', reference ->> 'id'))));
+        format('%s names %s', item.at,
+            wi._quote(coalesce(reference ->> 'key', reference ->> 'id'))));
 END
 $$;
 

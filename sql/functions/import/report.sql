@@ -39,7 +39,8 @@ $$;
 CREATE FUNCTION wi._import_report(run wi.imports) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_outcomes constant jsonb := '{"created": 0, "updated": 0, "unchanged": 0, "skipped": 0}'::jsonb;
+    v_outcomes constant jsonb :=
+        '{"created": 0, "updated": 0, "unchanged": 0, "skipped": 0}'::jsonb;
     v_counts jsonb;
 BEGIN
     SELECT coalesce(jsonb_object_agg(c.key, c.total), '{}') INTO v_counts
@@ -48,7 +49,9 @@ BEGIN
         WHERE r.import_id = run.id AND r.kind = '_count'
         GROUP BY r.key) c;
 
-    RETURN (SELECT jsonb_object_agg(o, coalesce(v_counts -> o, '0')) FROM jsonb_object_keys(v_outcomes) o)
+    RETURN (
+        SELECT jsonb_object_agg(o, coalesce(v_counts -> o, '0'))
+        FROM jsonb_object_keys(v_outcomes) o)
         || jsonb_build_object(
             'path', (SELECT n.path FROM wi.namespaces n WHERE n.id = run.namespace_id),
             'added', v_counts - ARRAY(SELECT jsonb_object_keys(v_outcomes)),

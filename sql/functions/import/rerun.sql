@@ -19,10 +19,12 @@ CREATE FUNCTION wi._comparable(key text, value jsonb) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN CASE
-        WHEN wi._is_empty(value) OR (key, value) IN (('state', '"opened"'), ('confidential', 'false'))
+        WHEN wi._is_empty(value)
+            OR (key, value) IN (('state', '"opened"'), ('confidential', 'false'))
             THEN 'null'
         WHEN jsonb_typeof(value) = 'array' THEN to_jsonb(ARRAY(
-            SELECT DISTINCT wi._fold(e) COLLATE "C" FROM jsonb_array_elements_text(value) e ORDER BY 1))
+            SELECT DISTINCT wi._fold(e) COLLATE "C" FROM jsonb_array_elements_text(value) e
+            ORDER BY 1))
         WHEN jsonb_typeof(value) = 'string' AND key NOT IN ('title', 'description')
             THEN to_jsonb(wi._fold(value #>> '{}'))
         ELSE value
@@ -41,7 +43,8 @@ BEGIN
     INTO changes, edited
     FROM (
         SELECT n.key, n.value, wi._comparable(n.key, n.value) AS incoming,
-            wi._comparable(n.key, base -> n.key) AS base, wi._comparable(n.key, here -> n.key) AS here
+            wi._comparable(n.key, base -> n.key) AS base,
+            wi._comparable(n.key, here -> n.key) AS here
         FROM jsonb_each(incoming) n
         WHERE n.value <> coalesce(base -> n.key, 'null')) v
     WHERE v.incoming <> v.base AND v.incoming <> v.here;
@@ -87,7 +90,8 @@ DECLARE
     v_changes jsonb;
 BEGIN
     v_merged := wi._merge_values(v_base, wi._import_snapshot(
-        fields - '{type, labels, assignees, custom, created_at, updated_at, closed_at}'::text[]), v_here);
+        fields - '{type, labels, assignees, custom, created_at, updated_at, closed_at}'::text[]),
+            v_here);
     PERFORM wi._note_local_edits(run, item.at, v_merged.edited);
     v_changes := v_merged.changes || wi._merge_list('labels', v_base, fields)
         || wi._merge_list('assignees', v_base, fields)
@@ -112,7 +116,9 @@ BEGIN
     IF fields ->> 'created_at' IS DISTINCT FROM v_base ->> 'created_at' THEN
         v_changes := v_changes || jsonb_build_object('created_at', fields -> 'created_at');
     END IF;
-    IF v_here ->> 'state' = 'closed' AND fields ->> 'closed_at' IS DISTINCT FROM v_base ->> 'closed_at' THEN
+    IF v_here ->> 'state' = 'closed'
+        AND fields ->> 'closed_at' IS DISTINCT FROM v_base ->> 'closed_at'
+    THEN
         v_changes := v_changes || jsonb_build_object('closed_at', fields -> 'closed_at');
     END IF;
     IF fields ->> 'updated_at' IS DISTINCT FROM v_base ->> 'updated_at' AND (
@@ -194,7 +200,8 @@ BEGIN
                     coalesce(o.fields -> 'custom', '{}') || (v_fields[v_index] -> 'custom')))
         WHERE o.project_id = v_item.project_id AND o.key = v_item.key;
         PERFORM wi._import_count(run, CASE
-            WHEN v_changes[v_index] <> '{}' OR v_details[v_index] IS DISTINCT FROM (v_item.origin).details
+            WHEN v_changes[v_index] <> '{}'
+                OR v_details[v_index] IS DISTINCT FROM (v_item.origin).details
                 OR v_fields[v_index] -> 'type' <> (v_item.origin).fields -> 'type'
             THEN 'updated' ELSE 'unchanged' END);
     END LOOP;

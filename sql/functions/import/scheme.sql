@@ -27,10 +27,12 @@ BEGIN
         FROM (
             SELECT section, jsonb_agg(e.entry ORDER BY e.place) AS entries
             FROM unnest('{types, statuses, custom_fields, hierarchy, links}'::text[]) section,
-                unnest(wi._array(section, scheme -> section, 50000)) WITH ORDINALITY e (entry, place)
+                unnest(wi._array(section, scheme -> section, 50000))
+                    WITH ORDINALITY e (entry, place)
             WHERE CASE WHEN section IN ('hierarchy', 'links')
                 THEN EXISTS (
-                    SELECT FROM unnest('{parent_type, child_type, source_type, target_type}'::text[]) k
+                    SELECT FROM unnest(
+                        '{parent_type, child_type, source_type, target_type}'::text[]) k
                     WHERE e.entry ? k AND wi._defined_name(root_id, 'types', e.entry ->> k) IS NULL)
                 ELSE wi._defined_name(root_id, section, e.entry ->> 'name') IS NULL
             END
@@ -77,7 +79,8 @@ BEGIN
     PERFORM wi.apply_scheme(
         wi.system_actor(), run.root_id, wi._import_record(run, 'scheme', '', '') -> 'scheme');
     INSERT INTO wi.import_definitions (project_id, kind, key, fields)
-    SELECT p, 'scheme', '', wi._scheme(run.root_id) FROM wi._top_project_id(run) p WHERE p IS NOT NULL
+    SELECT p, 'scheme', '', wi._scheme(run.root_id) FROM wi._top_project_id(run) p
+    WHERE p IS NOT NULL
     ON CONFLICT (project_id, kind, key) DO UPDATE SET fields = excluded.fields;
 END
 $$;

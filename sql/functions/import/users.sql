@@ -11,7 +11,8 @@ BEGIN
                 unnest(ARRAY[r.key, r.record ->> 'username', r.record ->> 'name']) n
             WHERE r.import_id = run.id AND r.kind = 'user')) k;
         IF v_unused IS NOT NULL THEN
-            PERFORM wi._fail('not_found', format('the records have no user %s', wi._quote(v_unused)));
+            PERFORM wi._fail('not_found',
+                format('the records have no user %s', wi._quote(v_unused)));
         END IF;
     END IF;
 END
@@ -36,7 +37,8 @@ BEGIN
 
     PERFORM wi._import_count(run, 'users');
     IF v_user.username ^@ v_stem THEN
-        PERFORM wi._import_notice(run, 'users got another name, since an account already has theirs',
+        PERFORM wi._import_notice(run,
+            'users got another name, since an account already has theirs',
             format('%s is %s', username, v_user.username));
     END IF;
     RETURN v_user.id;
@@ -74,7 +76,8 @@ BEGIN
     END IF;
     IF v_id IS NULL AND v_earlier.identity IS NULL THEN
         v_id := wi._create_placeholder(run, v_username,
-            wi._object('a user', v_user - '{key, project, username}'::text[], '{name, external, blocked}'));
+            wi._object('a user', v_user - '{key, project, username}'::text[],
+                '{name, external, blocked}'));
         v_placeholder := true;
     ELSE
         v_id := coalesce(v_id, v_earlier.user_id);

@@ -12,9 +12,8 @@ BEGIN
     IF reference ~ '^[^#]+#[0-9]{1,18}$' THEN
         v_namespace_id := wi._find_namespace(split_part(reference, '#', 1));
         v_iid := split_part(reference, '#', 2)::bigint;
-        SELECT i.id INTO v_id FROM wi.work_items i
-        WHERE i.namespace_id = v_namespace_id AND i.iid = v_iid;
-        IF NOT FOUND THEN
+        v_id := wi._item_numbered(v_namespace_id, v_iid);
+        IF v_id IS NULL THEN
             SELECT r.work_item_id INTO v_id FROM wi.retired_numbers r
             WHERE r.namespace_id = v_namespace_id AND r.iid = v_iid;
         END IF;

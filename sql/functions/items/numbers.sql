@@ -7,6 +7,19 @@ BEGIN
 END
 $$;
 
+-- The id of the item that has a number now. Asked for an equal number, a plan that was made while
+-- the table was small takes any index that starts with the namespace, and reads all its items.
+CREATE FUNCTION wi._item_numbered(namespace_id bigint, iid bigint) RETURNS bigint
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        SELECT CASE WHEN i.iid = _item_numbered.iid THEN i.id END FROM wi.work_items i
+        WHERE i.namespace_id = _item_numbered.namespace_id AND i.iid >= _item_numbered.iid
+        ORDER BY i.iid
+        LIMIT 1);
+END
+$$;
+
 -- The items, each one without a number given its namespace's next, in order. The caller holds the
 -- counters, and wi._track_numbers advances them.
 CREATE FUNCTION wi._numbered(items wi.work_items[]) RETURNS wi.work_items[]
@@ -30,9 +43,7 @@ BEGIN
         IF v_numbered.given IS NULL THEN
             v_item.iid := v_numbered.next;
             items[v_numbered.place] := v_item;
-        ELSIF v_numbered.repeated OR EXISTS (
-            SELECT FROM wi.work_items i
-            WHERE i.namespace_id = v_item.namespace_id AND i.iid = v_item.iid)
+        ELSIF v_numbered.repeated OR wi._item_numbered(v_item.namespace_id, v_item.iid) IS NOT NULL
         THEN
             PERFORM wi._number_taken(v_item.namespace_id, v_item.iid);
         END IF;
