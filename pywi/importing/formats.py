@@ -51,7 +51,7 @@ def _container(source: Source) -> str | None:
         start = file.read(2**16).lstrip()
     if not start:
         raise BadFile("the file is empty")
-    if not re.match(r'[\[\s]*(\{\s*["}]|\]|$)', start):
+    if not re.match(r'[\[\s]*(\{\s*["}]|\]|$)|\[\s*[\d"][^\]]*\]\s*$', start):
         return None
     first_line = start.partition("\n")[0]
     if re.search(r'"kind"\s*:\s*"export"', first_line) and start[0] == "{":
@@ -87,10 +87,11 @@ def _read_sheet(source: Source, name: str | None) -> Reading:
 
     def score(row: list[str]) -> int:
         # A line of JSON or prose, such as `"title": ""`, is not the header of a table.
-        if len(row) == 1 and not mapped and not row[0].replace(" ", "").isalpha():
+        alone = len(list(filter(None, row))) == 1
+        if alone and not mapped and not "".join(row).replace(" ", "").isalpha():
             return 0
         found = meanings(row, name or recognised(row))
-        return len(found - {""}) + (len(row) > 1) if "title" in found else 0
+        return len(found - {""}) + (not alone) if "title" in found else 0
 
     table = Table.find(source, score)
     for header in mapped.keys() - {headers.fold(text) or text.strip() for text in table.header}:

@@ -51,7 +51,9 @@ def _issues_prefix(keys: dict[str, set[str]]) -> str | None:
     if found:
         return min(found, key=lambda prefix: (prefix.count("."), len(prefix)))
     lists = {prefix for prefix, names in keys.items() if not names}
-    if not any(keys.values()) or lists & {"issues", "items"}:
+    if "" in lists and not any(keys.values()):
+        return "item"
+    if lists & {"issues", "items"}:
         return None
     raise BadFile('the JSON holds no list of issues: each needs at least a "title"')
 

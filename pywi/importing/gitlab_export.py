@@ -60,6 +60,8 @@ def _files(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
                     yield name, file
     elif not tarfile.is_tarfile(path):
         with path.open("rb") as file:
+            if file.peek(2).startswith(b"\x1f\x8b"):
+                raise BadFile("the archive cannot be read as a .tar.gz; unpack any other first")
             yield "tree/project/issues.ndjson", file
     else:
         with tarfile.open(path, "r:*") as archive:

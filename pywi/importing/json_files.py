@@ -1,6 +1,7 @@
 """JSON read one record at a time."""
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import count
 from typing import IO, Any, TextIO
@@ -10,23 +11,48 @@ import ijson
 from pywi.importing.source import MAX_RECORD_BYTES, BadFile, Record, too_large
 
 _MAX_DEPTH = 100
+_STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+("|\Z)', re.DOTALL)
+_BRACKET = re.compile(r"[][{}]")
+_ESCAPE = re.compile(r"(?i)\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))")
+_LONGEST_ESCAPE = len(r"\ud83d\ude00")
 
 
 class _Metered:
-    """Bytes for the parser, which would otherwise build a record of any size."""
+    """Bytes for the parser, which would otherwise build a record of any size and depth."""
 
     def __init__(self, file: TextIO, limit: int = MAX_RECORD_BYTES) -> None:
         self.file = file
         self.limit = limit
         self.records = 0
         self.pending = 0
+        self._depth = 0
+        self._in_string = False
 
     def read(self, size: int) -> bytes:
-        chunk = self.file.read(size).encode()
-        self.pending += len(chunk)
-        if self.pending > self.limit + 4 * size and chunk:
+        # No chunk ends inside an escape.
+        parts = [self._take(size, size)]
+        while "\\" in parts[-1][-_LONGEST_ESCAPE:]:
+            parts.append(self._take(4 * _LONGEST_ESCAPE, size))
+        text = "".join(parts)
+        self._check_depth(text)
+        # The parser fails on half a surrogate pair. As a NUL, it is removed and reported later.
+        return _ESCAPE.sub(lambda found: r"\u0000" if found[1] else found[0], text).encode()
+
+    def _take(self, size: int, read_ahead: int) -> str:
+        text = self.file.read(size)
+        self.pending += len(text)
+        if self.pending > self.limit + 2 * read_ahead and text:
             raise too_large(f"record {self.records + 1}")
-        return chunk
+        return text
+
+    def _check_depth(self, text: str) -> None:
+        """The parser's memory grows with the square of the depth."""
+        pieces = _STRING.split('"' * self._in_string + text)
+        self._in_string = len(pieces) > 1 and not pieces[-2]
+        for bracket in _BRACKET.findall("".join(pieces)):
+            self._depth += 1 if bracket in "[{" else -1
+            if self._depth > _MAX_DEPTH:
+                raise BadFile(f"the JSON is nested deeper than the limit of {_MAX_DEPTH}")
 
     def invalid(self, error: Exception) -> BadFile:
         detail = error.args[0]
@@ -58,8 +84,6 @@ def keys_by_prefix(file: TextIO, events: int = 20_000) -> dict[str, set[str]]:
     try:
         parser = ijson.parse(metered, multiple_values=True, use_float=True, buf_size=2**18)
         for prefix, event, value in parser:
-            if prefix.count(".") > _MAX_DEPTH:
-                raise BadFile(f"the JSON is nested deeper than the limit of {_MAX_DEPTH}")
             if event == "map_key":
                 keys.setdefault(prefix, set()).add(value)
             elif event == "start_array":

@@ -14,7 +14,8 @@ HEADER = [
 HEADER += ["Outward issue link (Blocks)", "Sprint", "Custom field (Cost)", "Comment"]
 ROWS_READ = """
     SELECT relname, seq_tup_read + coalesce((
-        SELECT sum(pg_stat_get_xact_tuples_returned(indexrelid)) FROM pg_index WHERE indrelid = relid
+        SELECT sum(pg_stat_get_xact_tuples_returned(indexrelid))
+        FROM pg_index WHERE indrelid = relid
     ), 0)
     FROM pg_stat_xact_user_tables WHERE schemaname = %s
 """

@@ -42,8 +42,9 @@ def test_a_bad_record_is_named_with_its_field_and_nothing_is_imported(load, fiel
     assert field in line
 
 
-def test_a_nul_character_is_removed_and_reported(load):
-    report = load(with_record_50(body="a\0b"))
+@pytest.mark.parametrize("character", [0, 0xD83D, 0xDE00])
+def test_what_postgresql_cannot_store_is_removed_and_reported(load, character):
+    report = load(with_record_50(body=f"a{chr(character)}b"))
 
     assert (report["created"], load.item(50)["description"]) == (100, "ab")
     [notice] = report["notices"].values()
@@ -57,6 +58,14 @@ def test_a_file_that_is_cut_short_imports_nothing(load):
 @pytest.mark.parametrize("start", ['[{"number": 1, "title": "T", "body": "', 'Title,Notes\nT,"'])
 def test_a_record_past_the_limit_is_refused(load, start):
     assert "limit of 16 MiB" in load.refusal(start + "x" * (MAX_RECORD_BYTES + 2**21))
+
+
+def test_depth_is_limited_and_brackets_and_escapes_in_long_text_do_not_count(load):
+    assert "nested deeper" in load.refusal('[{"title": "T", "x": ' + "[" * 100_000)
+
+    body = '[{"\\ud800 😀 plain text to end a chunk on' * 15_000
+    load([github_issue(1, body=body), github_issue(2, body=body[5:])])
+    assert [load.item(n)["description"] for n in (1, 2)] == [body, body[5:]]
 
 
 def test_an_interrupted_import_leaves_nothing(load, wi, tmp_path):
