@@ -132,3 +132,18 @@ def test_a_deleted_namespace_takes_its_history_except_that_of_items_that_left(wi
     wi.delete_namespace(org.owner, org.api, True)
     assert wi.sql("SELECT FROM wi.work_item_events WHERE work_item_id = %s", [gone]) == []
     assert [row.action for row in wi.item_history(org.guest, kept)] == ["created", "updated"]
+
+
+def test_newest_first_pages_backwards_past_entries_that_are_withheld(wi, org):
+    item = wi.create_item(org.reporter, org.api, "issue", "Title")
+    for weight in 1, 2, 3:
+        wi.update_item(org.reporter, item, {"weight": weight})
+        wi.create_notes(org.reporter, [{"item_id": item, "body": "x", "internal": True}] * 3)
+
+    first = wi.item_history(org.guest, item, 2, newest_first=True)
+    second = wi.item_history(org.guest, item, 2, first[-1].cursor, newest_first=True)
+    assert [row.data["weight"]["to"] for row in [*first, second[0]]] == [3, 2, 1]
+    assert second[1].action == "created"
+    assert wi.item_history(org.guest, item, 2, second[-1].cursor, newest_first=True) == []
+    with pytest.raises(InvalidCursor):
+        wi.item_history(org.guest, item, 2, first[-1].cursor)
