@@ -110,3 +110,22 @@ def test_many_bulk_edits_in_opposite_orders_lose_nothing(wi, new, new_issues, co
     orders = {"a": ids, "b": ids[::-1], "c": ids[6:] + ids[:6]}
     together(*[lambda entry=entry: edit(connect(), *entry) for entry in orders.items()])
     assert wi.column("SELECT DISTINCT cardinality(labels) FROM wi.work_items ORDER BY 1") == [0, 15]
+
+
+def test_a_refusal_names_its_item_wherever_the_rule_is_checked(wi, org, new_issues):
+    ids = new_issues(5)
+    for culprit, fields in zip(
+        ids,
+        [
+            {"start_date": "2030-02-01", "due_date": "2030-01-01"},
+            {"description": 1},
+            {"custom": {"Nope": 1}},
+            {"assignees": [999999]},
+            {"labels": ["a::*"]},
+        ],
+        strict=True,
+    ):
+        requests = [{"id": id, "weight": 1} | (fields if id == culprit else {}) for id in ids]
+        with pytest.raises(errors.EngineError, match=f"^item {culprit}: "):
+            wi.update_items(org.reporter, requests)
+    assert [wi.get_item(org.guest, id)["weight"] for id in ids] == [None] * 5

@@ -1,21 +1,35 @@
--- Repeats the error that one item's fields give by themselves, saying which item it is.
-CREATE FUNCTION wi._name_refused_item(actor bigint, ids bigint[], fields jsonb[]) RETURNS void
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    v_accesses wi._item_access[] := wi._authorize_items(actor, ids);
-    v_access wi._item_access;
-    v_hint text;
+-- Whether updating just these items is refused with that message. Nothing is kept.
+CREATE FUNCTION wi._refused_alike(actor bigint, ids bigint[], fields jsonb[], message text)
+RETURNS boolean
+LANGUAGE plpgsql AS $$
 BEGIN
-    FOR v_index IN 1..cardinality(ids) LOOP
-        v_access := v_accesses[v_index];
-        PERFORM wi._apply_fields(actor, v_access,
-            wi._type((v_access.namespace).root_id, (v_access.item).type),
-            wi._object('fields', fields[v_index]) - 'lock_version');
-    END LOOP;
+    PERFORM wi._update_items(actor, ids, fields);
+    RAISE SQLSTATE 'WIUND';
 EXCEPTION WHEN SQLSTATE 'WI000' THEN
-    GET STACKED DIAGNOSTICS v_hint = PG_EXCEPTION_HINT;
-    PERFORM wi._fail((SELECT e.name FROM wi.error_codes e WHERE e.code = SQLSTATE),
-        format('item %s: %s', (v_access.item).id, SQLERRM), nullif(v_hint, ''));
+    RETURN SQLSTATE <> 'WIUND' AND SQLERRM = message;
+END
+$$;
+
+-- The item whose fields give that message by themselves; NULL if it takes several. Halving finds it
+-- wherever the rule is checked, in a trigger too, for about the cost of the call itself.
+CREATE FUNCTION wi._refused_item(actor bigint, ids bigint[], fields jsonb[], message text)
+RETURNS bigint
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_low integer := 1;
+    v_high integer := cardinality(ids);
+    v_middle integer;
+BEGIN
+    WHILE v_low < v_high LOOP
+        v_middle := (v_low + v_high) / 2;
+        IF wi._refused_alike(actor, ids[v_low:v_middle], fields[v_low:v_middle], message) THEN
+            v_high := v_middle;
+        ELSE
+            v_low := v_middle + 1;
+        END IF;
+    END LOOP;
+    RETURN CASE WHEN wi._refused_alike(actor, ids[v_low:v_low], fields[v_low:v_low], message)
+        THEN ids[v_low] END;
 END
 $$;
 
@@ -24,6 +38,8 @@ LANGUAGE plpgsql AS $$
 DECLARE
     v_repeated bigint := (SELECT id FROM unnest(ids) id GROUP BY id HAVING count(id) > 1 LIMIT 1);
     v_versions integer[];
+    v_refused bigint;
+    v_hint text;
 BEGIN
     PERFORM wi._audience(actor);
     IF v_repeated IS NOT NULL THEN
@@ -32,8 +48,15 @@ BEGIN
     BEGIN
         v_versions := wi._update_items(actor, ids, fields);
     EXCEPTION WHEN SQLSTATE 'WI000' THEN
-        PERFORM wi._name_refused_item(actor, ids, fields);
-        RAISE;
+        GET STACKED DIAGNOSTICS v_hint = PG_EXCEPTION_HINT;
+        IF NOT coalesce(substring(SQLERRM FROM '^item ([0-9]+) ') = ANY (ids::text[]), false) THEN
+            v_refused := wi._refused_item(actor, ids, fields, SQLERRM);
+        END IF;
+        IF v_refused IS NULL THEN
+            RAISE;
+        END IF;
+        PERFORM wi._fail((SELECT e.name FROM wi.error_codes e WHERE e.code = SQLSTATE),
+            format('item %s: %s', v_refused, SQLERRM), nullif(v_hint, ''));
     END;
     RETURN QUERY SELECT unnest(v_versions);
 END
