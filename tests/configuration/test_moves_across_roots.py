@@ -119,3 +119,14 @@ def test_hidden_data_returns_in_a_root_where_the_type_has_its_widget(wi, org, ot
     wi.update_type(org.maintainer, org.acme, "issue", {"remove_widgets": ["weight"]})
     wi.move_namespace(org.system, org.platform, other)
     assert wi.get_item(org.system, item)["weight"] == 3
+
+
+def test_only_a_maintainer_of_the_new_root_may_add_to_its_configuration(wi, org, other, risk):
+    team = wi.create_namespace(org.system, "other/team")
+    wi.set_member(org.system, team, org.owner, "owner")
+    wi.move_namespace(org.owner, org.web, team)
+    with pytest.raises(errors.Forbidden, match="maintainer"):
+        wi.move_namespace(org.owner, org.api, team)
+    wi.set_member(org.system, other, org.owner, "maintainer")
+    wi.move_namespace(org.owner, org.api, team)
+    assert shown(wi, risk)[0] == "Risk"

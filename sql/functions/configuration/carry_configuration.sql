@@ -235,13 +235,14 @@ RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     v_hint text;
+    v_before jsonb := wi._configuration(now_is.root_id);
     v_namespace_ids bigint[];
     v_pairs jsonb;
     v_copied_types text[];
 BEGIN
     IF now_is.id = now_is.root_id THEN
         PERFORM wi._put_scheme(now_is.root_id, wi._scheme(was.root_id));
-    ELSIF wi._configuration(was.root_id) <> wi._configuration(now_is.root_id) THEN
+    ELSIF wi._configuration(was.root_id) <> v_before THEN
         -- A later change of that root's configuration, from an older snapshot, fails with 40001.
         UPDATE wi.namespaces n SET revision = n.revision + 1 WHERE n.id = now_is.root_id;
         v_namespace_ids := wi._subtree_ids(now_is.id);
@@ -251,6 +252,10 @@ BEGIN
             wi._carry_types(actor, v_namespace_ids, was.root_id, now_is.root_id, v_pairs);
         PERFORM wi._carry_custom_fields(actor, v_namespace_ids, was.root_id, now_is.root_id);
         PERFORM wi._carry_restrictions(was.root_id, now_is.root_id, v_pairs, v_copied_types);
+        IF wi._configuration(now_is.root_id) <> v_before THEN
+            PERFORM wi._authorize_namespace(actor, now_is.root_id, 'maintainer',
+                'bring types, statuses, fields or restrictions into a root');
+        END IF;
         PERFORM wi._refit_items(ARRAY(
             SELECT i.id FROM wi.work_items i
             WHERE i.namespace_id = ANY (v_namespace_ids)
