@@ -58,7 +58,9 @@ CREATE TABLE wi.work_item_hierarchy_restrictions (
     child_type text NOT NULL,
     maximum_depth smallint CHECK (maximum_depth > 0),
     cross_hierarchy_enabled boolean NOT NULL DEFAULT false,
-    disabled boolean NOT NULL DEFAULT false
+    disabled boolean NOT NULL DEFAULT false,
+    -- Raised by a writer that checks the items itself.
+    revision integer NOT NULL DEFAULT 0
 );
 
 CREATE UNIQUE INDEX work_item_hierarchy_restrictions_key ON wi.work_item_hierarchy_restrictions
@@ -79,7 +81,9 @@ CREATE TABLE wi.work_item_related_link_restrictions (
     source_type text NOT NULL,
     target_type text NOT NULL,
     link_type wi.link_type NOT NULL,
-    disabled boolean NOT NULL DEFAULT false
+    disabled boolean NOT NULL DEFAULT false,
+    -- Raised by a writer that checks the items itself.
+    revision integer NOT NULL DEFAULT 0
 );
 
 CREATE UNIQUE INDEX work_item_related_link_restrictions_key

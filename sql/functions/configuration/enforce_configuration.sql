@@ -120,6 +120,14 @@ BEGIN
 END
 $$;
 
+CREATE FUNCTION wi._require_allowed_pairs(actor bigint, root_id bigint) RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    PERFORM wi._refuse_broken_hierarchy(actor, wi._affected_namespaces(root_id));
+    PERFORM wi._require_allowed_links(actor, wi._links_under(root_id), 'in_use');
+END
+$$;
+
 CREATE FUNCTION wi._refuse_linked(actor bigint, namespace_ids bigint[], type text) RETURNS void
 LANGUAGE plpgsql STABLE AS $$
 BEGIN

@@ -60,9 +60,9 @@ BEGIN
     DELETE FROM wi.work_item_hierarchy_restrictions r
     WHERE r.id = v_rule.id AND r.root_namespace_id = root_id;
     INSERT INTO wi.work_item_hierarchy_restrictions (root_namespace_id, parent_type, child_type,
-        maximum_depth, cross_hierarchy_enabled, disabled)
+        maximum_depth, cross_hierarchy_enabled, disabled, revision)
     VALUES (root_id, v_parent, v_child, v_rule.maximum_depth,
-        coalesce(v_rule.cross_hierarchy_enabled, false), NOT allowed);
+        coalesce(v_rule.cross_hierarchy_enabled, false), NOT allowed, 1);
 END
 $$;
 

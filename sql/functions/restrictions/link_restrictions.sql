@@ -27,9 +27,9 @@ DECLARE
         wi._choice('link_type', link_type, '{relates_to, blocks, is_blocked_by}'));
 BEGIN
     -- relates_to has no direction, so it is stored both ways.
-    INSERT INTO wi.work_item_related_link_restrictions
-        (root_namespace_id, source_type, target_type, link_type, disabled)
-    SELECT DISTINCT root_id, way.source, way.target, way.stored::wi.link_type, NOT allowed
+    INSERT INTO wi.work_item_related_link_restrictions AS r
+        (root_namespace_id, source_type, target_type, link_type, disabled, revision)
+    SELECT DISTINCT root_id, way.source, way.target, way.stored::wi.link_type, NOT allowed, 1
     FROM (VALUES
         ('relates_to', v_source, v_target, 'relates_to'),
         ('relates_to', v_target, v_source, 'relates_to'),
@@ -38,7 +38,7 @@ BEGIN
     ) way (given, source, target, stored)
     WHERE way.given = v_link
     ON CONFLICT (source_type, target_type, link_type, coalesce(root_namespace_id, 0))
-    DO UPDATE SET disabled = excluded.disabled;
+    DO UPDATE SET disabled = excluded.disabled, revision = r.revision + 1;
 END
 $$;
 

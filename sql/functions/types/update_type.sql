@@ -20,11 +20,13 @@ BEGIN
     WHERE d.root_namespace_id = root_id AND d.type = old_name;
     UPDATE wi.work_item_hierarchy_restrictions r
     SET parent_type = coalesce(nullif(r.parent_type, old_name), new_name),
-        child_type = coalesce(nullif(r.child_type, old_name), new_name)
+        child_type = coalesce(nullif(r.child_type, old_name), new_name),
+        revision = r.revision + 1
     WHERE r.root_namespace_id = root_id AND old_name IN (r.parent_type, r.child_type);
     UPDATE wi.work_item_related_link_restrictions r
     SET source_type = coalesce(nullif(r.source_type, old_name), new_name),
-        target_type = coalesce(nullif(r.target_type, old_name), new_name)
+        target_type = coalesce(nullif(r.target_type, old_name), new_name),
+        revision = r.revision + 1
     WHERE r.root_namespace_id = root_id AND old_name IN (r.source_type, r.target_type);
     UPDATE wi.custom_fields f SET types = array_replace(f.types, old_name, new_name)
     WHERE f.root_namespace_id = root_id AND old_name = ANY (f.types);
@@ -32,8 +34,7 @@ BEGIN
     UPDATE wi.work_items i SET type = new_name
     WHERE i.namespace_id = ANY (v_namespace_ids) AND i.type = old_name;
     -- A child or a link's target in another root keeps the old name, which no restriction has now.
-    PERFORM wi._refuse_broken_hierarchy(actor, v_namespace_ids);
-    PERFORM wi._require_allowed_links(actor, wi._links_under(root_id), 'in_use');
+    PERFORM wi._require_allowed_pairs(actor, root_id);
 END
 $$;
 
