@@ -30,8 +30,9 @@ DAMAGE = {
 
 def damage(wi, statement):
     """Writes with the triggers off, as a careless restore or a replication fix would."""
-    with psycopg.connect(wi.admin_dsn, autocommit=True) as superuser:
-        superuser.execute("SET session_replication_role = replica")
+    with psycopg.connect(wi.admin_dsn) as superuser:
+        superuser.execute("SET LOCAL citus.propagate_set_commands = 'local'")
+        superuser.execute("SET LOCAL session_replication_role = replica")
         superuser.execute(rename(statement, wi.schema))
 
 
