@@ -93,6 +93,15 @@ def test_chinese_japanese_and_korean_words_of_any_length(find):
     assert {query: find(query) for query in expected} == expected
 
 
+def test_the_parts_of_a_key_or_version_must_be_together(wi, org):
+    for title in ("PROJ-123 needs 1.2.3", "PROJ-7 took 123 ms on 3.2.1"):
+        wi.create_item(org.owner, org.api, "issue", title)
+
+    for query in ("proj-123", "1.2.3", "PROJ-12*", "-proj-7"):
+        rows = wi.list_items(org.owner, org.acme, {"search": query})
+        assert [row.title for row in rows] == ["PROJ-123 needs 1.2.3"], query
+
+
 def test_every_start_of_a_word_finds_it(wi, org):
     words = ["making", "copying", "visibility", "dying", "skies", "usability", "operational"]
     ids = {word: wi.create_item(org.owner, org.api, "issue", word) for word in words}

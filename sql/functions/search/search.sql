@@ -72,6 +72,8 @@ DECLARE
         regexp_replace(v_folded, '[\u0001-\u002f\u003a-\u0060\u007b-\u007f]+', ' ', 'g')), ' ');
     v_last text := v_words[cardinality(v_words)];
     v_term wi._search;
+    -- "PROJ-123" and "1.2.3" name one thing, which their parts in other places do not.
+    v_joined boolean := cardinality(v_words) > 1 AND v_folded ~ '[0-9]' AND v_folded !~ v_paired;
     v_head text;
     v_patterns text[];
 BEGIN
@@ -91,8 +93,8 @@ BEGIN
     ELSE
         v_term.words := wi._term_query(array_to_string(v_words, ' '));
     END IF;
-    IF phrase OR v_term.words IS NULL THEN
-        v_patterns := ARRAY[wi._words_pattern(v_words, false)];
+    IF phrase OR v_joined OR v_term.words IS NULL THEN
+        v_patterns := ARRAY[wi._words_pattern(v_words, v_prefix)];
     ELSIF octet_length(v_folded) > length(v_folded) THEN
         -- Pairs can all occur in a text that does not hold the run.
         v_patterns := v_patterns
