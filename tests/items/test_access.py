@@ -100,3 +100,17 @@ def test_unknown_and_blocked_actors_are_refused(wi, org):
     pytest.raises(errors.Forbidden, wi.get_item, blocked, item)
     for actor in (0, 999, -2):
         pytest.raises(errors.UnknownActor, wi.get_item, actor, item)
+
+
+def test_a_plan_made_on_a_small_table_does_not_read_it_whole(wi, org):
+    request = {"namespace_id": org.api, "type": "issue", "title": "x"}
+    first = wi.create_items(org.owner, [request] * 60)[0]
+    wi.sql("ANALYZE wi.work_items")
+    wi.get_item(org.owner, first)
+    last = wi.create_items(org.owner, [request] * 300)[-1]
+    rows_read = "SELECT pg_stat_get_xact_tuples_returned('wi.work_items_pkey'::regclass)"
+
+    with wi.connection.transaction():
+        before = wi.value(rows_read)
+        wi.get_item(org.owner, last)
+        assert wi.value(rows_read) - before < 50

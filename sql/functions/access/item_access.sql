@@ -7,10 +7,12 @@ DECLARE
     v_now timestamptz := statement_timestamp();
 BEGIN
     RETURN ARRAY(
-        SELECT (i, n, r.role, wi._involved(actor, i.author_id, i.assignee_ids))::wi._item_access
+        SELECT (i::wi.work_items, n::wi.namespaces, r.role,
+            wi._involved(actor, i.author_id, i.assignee_ids))::wi._item_access
         FROM unnest(ids) WITH ORDINALITY AS wanted (id, place)
-        JOIN wi.work_items i ON i.id = wanted.id
-        JOIN wi.namespaces n ON n.id = i.namespace_id
+        -- As a plain join, a plan made while the table was small reads all of it.
+        CROSS JOIN LATERAL (SELECT * FROM wi.work_items i WHERE i.id = wanted.id OFFSET 0) i
+        CROSS JOIN LATERAL (SELECT * FROM wi.namespaces n WHERE n.id = i.namespace_id OFFSET 0) n
         CROSS JOIN LATERAL (
             SELECT wi._effective_role(v_audience, max(m.role), n.visibility, n.items_members_only)
             FROM wi.members m
