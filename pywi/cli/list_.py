@@ -154,7 +154,7 @@ def _print_items(
     # One more than the limit tells whether any are left.
     size = min(limit + 1, MAX_PAGE_SIZE) if limit else MAX_PAGE_SIZE
     rows = all_pages(wi.list_items, *query, page_size=size)
-    shown = islice(rows, limit)
+    shown = islice(rows, limit and min(limit, sys.maxsize))
     if output == "json":
         print_json([row._asdict() for row in shown])
     elif output == "csv":

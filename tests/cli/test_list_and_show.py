@@ -101,3 +101,9 @@ def test_bad_input_gets_one_line_that_names_the_cause(cli, org, arguments, cause
     result = cli(*arguments)
     [line] = result.output.splitlines()
     assert (result.exit_code, cause in line) == (1, True)
+
+
+def test_a_huge_limit_is_no_limit(cli, wi, org):
+    wi.create_item(org.owner, org.api, "issue", "The only one")
+
+    assert "The only one" in cli("list", "acme", "--limit", 10**20).output
