@@ -119,3 +119,14 @@ def test_ranking_beside_roll_ups_never_deadlocks(wi, org, new, connect):
 
     together(*(lambda s=connect(), n=n: work(s, random.Random(n)) for n in range(4)))  # noqa: B008
     assert order(wi, org.acme)[0] == epics[0]
+
+
+def test_pages_neither_skip_nor_repeat_items_that_were_shifted_to_make_room(wi, org):
+    model = create(wi, org.api, 8)
+    for _ in range(30):
+        cursors = {row.id: row.cursor for row in wi.list_items(-1, org.acme, sort="rank")}
+        put(wi, model, model[-1], 3)
+        for place in (1, 2, 4, 5):
+            rest = wi.list_items(-1, org.acme, sort="rank", after=cursors[model[place]])
+            assert [row.id for row in rest] == model[place + 1 :]
+    assert wi.sql("SELECT FROM wi.respaced_ranks")

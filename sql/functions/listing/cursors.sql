@@ -49,6 +49,9 @@ BEGIN
     IF scan.after_key IS NULL AND (v_parts[2] <> '' OR (scan.ordering).nullable IS NOT TRUE) THEN
         PERFORM wi._bad_cursor(after);
     END IF;
+    IF sort = 'rank' THEN
+        scan.after_key := wi._resumed_rank(NULL, scan.after_id, scan.after_key::bigint)::text;
+    END IF;
     RETURN scan;
 EXCEPTION WHEN data_exception THEN
     PERFORM wi._bad_cursor(after);
