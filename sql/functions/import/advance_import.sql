@@ -1,6 +1,7 @@
--- The next item records in loading order.
+-- The next item records in loading order. The table has no statistics, and expecting few rows the
+-- planner would read and sort all that are left.
 CREATE FUNCTION wi._import_slice(run wi.imports) RETURNS wi.import_records[]
-LANGUAGE plpgsql STABLE AS $$
+LANGUAGE plpgsql STABLE SET enable_sort = off AS $$
 DECLARE
     v_after text := greatest(run.last_turn, wi._import_turns(run.id));
     v_end text := run.id || ';';

@@ -62,9 +62,10 @@ BEGIN
     v_username := coalesce(v_user ->> 'username', key);
 
     SELECT u.* INTO v_earlier
-    FROM wi.import_users u JOIN wi.namespaces n ON n.id = u.namespace_id
-    WHERE u.identity = v_identity AND n.root_id = run.root_id
-    ORDER BY n.id = run.namespace_id DESC, n.id
+    FROM wi.import_users u
+    WHERE u.identity = v_identity
+        AND (SELECT n.root_id FROM wi.namespaces n WHERE n.id = u.namespace_id) = run.root_id
+    ORDER BY u.namespace_id = run.namespace_id DESC, u.namespace_id
     LIMIT 1;
 
     v_id := coalesce(

@@ -36,7 +36,9 @@ DECLARE
         FROM unnest(ids) WITH ORDINALITY AS wanted (id, place), LATERAL (
             SELECT i.parent_id, wi._tally_keys(i.type, i.state::text, i.health_status::text,
                 i.namespace_id, i.confidential) AS keys
-            FROM wi.work_items i WHERE i.id = wanted.id AND i.parent_id IS NOT NULL LIMIT 1) i);
+            FROM wi.work_items i WHERE i.id = wanted.id LIMIT 1) i
+        -- Inside the LIMIT, this lets a plan read the whole index of children for each item.
+        WHERE i.parent_id IS NOT NULL);
 BEGIN
     IF cardinality(v_children) = 0 THEN
         RETURN '{}'::bigint[];
