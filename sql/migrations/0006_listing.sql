@@ -1,5 +1,5 @@
 -- Each sort has one index per root and one per namespace. The last, by id alone, serves the items
--- that have no value for the sort. The expressions are those of wi._sort_columns.
+-- that have no value for the sort. The expressions are those of wi._sort_columns and wi._key_sql.
 DO $$
 DECLARE
     v_sort record;
@@ -15,7 +15,7 @@ BEGIN
             ('weight', 'weight, id', 'WHERE weight IS NOT NULL'),
             ('title', 'lower(left(title, 64) COLLATE "C"), id', ''),
             ('rank', 'rank, id', ''),
-            ('id', 'id', '')
+            ('id', '(id + 0)', '')
         ) sort (name, columns, condition)
     LOOP
         FOR v_scope IN

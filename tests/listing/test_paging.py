@@ -85,3 +85,20 @@ def test_a_small_root_beside_a_large_one_reads_few_buffers(wi, org):
 
     for filter in ("{}", '{"labels": "bug"}', '{"search": "word"}'):
         assert buffers(filter) < 300, filter
+
+
+def test_a_small_roots_items_without_a_value_cost_nothing_of_a_large_one(wi, org):
+    large = wi.create_namespace(org.system, "large")
+    for namespace, count in ((org.api, 3), (large, 2000)):
+        item = {"namespace_id": namespace, "type": "issue", "title": "x"}
+        wi.create_items(org.system, [item] * count)
+    wi.sql("ANALYZE wi.work_items")
+    rows_read = """SELECT sum(pg_stat_get_xact_tuples_returned(indexrelid)) FROM pg_index
+        WHERE indrelid = 'wi.work_items'::regclass"""
+
+    with wi.connection.transaction():
+        before = wi.value(rows_read)
+        for namespace in (org.acme, org.platform, org.api):
+            for sort in ("due_date_asc", "weight_desc"):
+                assert len(wi.list_items(org.owner, namespace, {}, sort)) == 3
+        assert wi.value(rows_read) - before < 500

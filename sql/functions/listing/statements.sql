@@ -2,6 +2,11 @@
 -- than ($1).budget rows stops, and puts a NULL where its knowledge ends.
 -- docs/architecture.md says what each plan is for.
 
+-- Items without a value go by id, but as an expression that the primary key cannot serve: given the
+-- choice, a plan may walk that through every other root.
+CREATE FUNCTION wi._key_sql(ordering wi._ordering) RETURNS text
+LANGUAGE sql IMMUTABLE AS $$ SELECT coalesce(ordering.key_sql, '(i.id + 0)') $$;
+
 -- "Comes after the cursor, and not after the end of the range." An index scan parses the two keys
 -- once. Where they are tested on every row, or in many scans, `once` sees to that.
 CREATE FUNCTION wi._bounds_sql(ordering wi._ordering, once boolean, id_sql text DEFAULT 'i.id')
@@ -9,10 +14,10 @@ RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN format(
-        CASE WHEN ordering.key_sql IS NULL THEN '%2$s %3$s ($1).after_id'
+        CASE WHEN ordering.key_sql IS NULL THEN '%1$s %3$s ($1).after_id'
             ELSE '(%1$s, %2$s) %3$s ((%6$s($1).after_key::%5$s), ($1).after_id)'
                 ' AND %1$s %4$s (%6$s($1).until_key::%5$s)' END,
-        ordering.key_sql, id_sql, CASE WHEN ordering.descending THEN '<' ELSE '>' END,
+        wi._key_sql(ordering), id_sql, CASE WHEN ordering.descending THEN '<' ELSE '>' END,
         CASE WHEN ordering.descending THEN '>=' ELSE '<=' END, ordering.key_type,
         CASE WHEN once THEN 'SELECT ' END);
 END
@@ -22,7 +27,7 @@ CREATE FUNCTION wi._order_by_sql(ordering wi._ordering, key_sql text, id_sql tex
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN format(
-        CASE WHEN ordering.key_sql IS NULL THEN '%2$s %3$s' ELSE '%1$s %3$s, %2$s %3$s' END,
+        CASE WHEN ordering.key_sql IS NULL THEN '%1$s %3$s' ELSE '%1$s %3$s, %2$s %3$s' END,
         key_sql, id_sql, CASE WHEN ordering.descending THEN 'DESC' ELSE 'ASC' END);
 END
 $$;
@@ -33,8 +38,8 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN format($sql$SELECT %s AS key, i.* FROM wi.work_items i
         WHERE %s AND %s ORDER BY %s$sql$,
-        coalesce(ordering.key_sql, 'NULL::bigint'), conditions, wi._bounds_sql(ordering, once),
-        wi._order_by_sql(ordering, ordering.key_sql, 'i.id'));
+        wi._key_sql(ordering), conditions, wi._bounds_sql(ordering, once),
+        wi._order_by_sql(ordering, wi._key_sql(ordering), 'i.id'));
 END
 $$;
 
@@ -145,9 +150,8 @@ DECLARE
     v_conditions text := format('i.%I = s.source AND i.state = s.state AND (%s) IS TRUE',
         source_column, wi._row_test_sql(scan));
     v_worst text := format(
-        '%s %s coalesce((SELECT h.%s FROM heads h WHERE h.place = ($1).wanted), (SELECT %s))',
-        coalesce(v_ordering.key_sql, 'i.id'), CASE WHEN v_ordering.descending THEN '>=' ELSE '<=' END,
-        CASE WHEN v_ordering.key_sql IS NULL THEN 'id' ELSE 'key' END,
+        '%s %s coalesce((SELECT h.key FROM heads h WHERE h.place = ($1).wanted), (SELECT %s))',
+        wi._key_sql(v_ordering), CASE WHEN v_ordering.descending THEN '>=' ELSE '<=' END,
         CASE WHEN v_ordering.key_sql IS NULL THEN (-wi._first_id(v_ordering.descending))::text
             ELSE '($1).until_key::' || v_ordering.key_type END);
 BEGIN
@@ -177,7 +181,7 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN wi._on_budget_sql(
         format('SELECT %s AS key, i.id, %s AND %s AS ok FROM %s',
-            coalesce((scan.ordering).key_sql, 'NULL::bigint'), test,
+            wi._key_sql(scan.ordering), test,
             wi._bounds_sql(scan.ordering, true), source),
         'r.place <= ($1).budget, ' || wi._order_by_sql(scan.ordering, 'r.key', 'r.id'));
 END
