@@ -27,8 +27,7 @@ BEGIN
         SELECT r.work_item_id, r.value INTO v_bad
         FROM unnest(v_alike.written::wi.work_item_custom_values[]) r
         WHERE NOT wi._holds_value(v_field, v_type, r.kind, r.value, (
-            SELECT count(*) FROM wi.work_item_custom_values v
-            WHERE v.work_item_id = r.work_item_id AND v.field_key = r.field_key))
+            SELECT count(*) FROM wi._custom_rows(r.work_item_id) v WHERE v.field_key = r.field_key))
         LIMIT 1;
         IF FOUND THEN
             PERFORM wi._fail('type_rule',

@@ -155,14 +155,24 @@ BEGIN
 END
 $$;
 
+-- Asked for in the primary key's order. Otherwise a plan that was made while the table was small
+-- can take the index of values, which ends in the item, and read all of it.
+CREATE FUNCTION wi._custom_rows(item_id bigint) RETURNS SETOF wi.work_item_custom_values
+LANGUAGE sql STABLE AS $$
+    SELECT v.* FROM wi.work_item_custom_values v
+    WHERE v.work_item_id BETWEEN item_id AND item_id
+    ORDER BY v.work_item_id, v.field_key
+    OFFSET 0
+$$;
+
 CREATE FUNCTION wi._custom_json(item_id bigint, root_id bigint) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (
         SELECT coalesce(jsonb_object_agg(f.name, wi._shown_value(f.kind, f.options, v.held)), '{}')
         FROM (
-            SELECT v.field_key, array_agg(v.value) AS held FROM wi.work_item_custom_values v
-            WHERE v.work_item_id = item_id GROUP BY v.field_key
+            SELECT v.field_key, array_agg(v.value) AS held FROM wi._custom_rows(item_id) v
+            GROUP BY v.field_key
         ) v
         JOIN wi.custom_fields f ON f.root_namespace_id = root_id AND f.key = v.field_key);
 END
