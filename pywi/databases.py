@@ -23,7 +23,7 @@ def temporary_database(dsn: str, template: str | None = None) -> Iterator[str]:
     """The DSN of a new database: empty, or a copy of the one whose DSN is `template`."""
     name = _name()
     source = str(conninfo_to_dict(template)["dbname"]) if template else "template0"
-    create = "CREATE DATABASE {} TEMPLATE {} ENCODING 'UTF8'"
+    create = "CREATE DATABASE {} TEMPLATE {} ENCODING 'UTF8' STRATEGY FILE_COPY"
     _execute(dsn, create, sql.Identifier(name), sql.Identifier(source))
     try:
         yield make_conninfo(dsn, dbname=name)

@@ -9,7 +9,7 @@ from pywi.cli import main
 from pywi.databases import allow_create, temporary_database, temporary_role
 from pywi.pytest_plugin import Install
 from tests.support import ISOLATION_LEVELS, Session
-from tests.support.citus import ReusedInstall
+from tests.support.citus import NOT_ON_CITUS, ReusedInstall
 from tests.support.organisation import organisation
 
 
@@ -41,8 +41,9 @@ def citus_install(citus_dsn):
 def pywi_install(request):
     if not request.config.getoption("all_on_citus"):
         return request.getfixturevalue("pywi_install")
-    if marker := request.node.get_closest_marker("not_on_citus"):
-        pytest.skip(f"not on Citus: {marker.args[0]}")
+    marker = request.node.get_closest_marker("not_on_citus")
+    if reason := marker.args[0] if marker else NOT_ON_CITUS.get(request.node.originalname):
+        pytest.skip(f"not on Citus: {reason}")
     return request.getfixturevalue("citus_install").fresh()
 
 

@@ -34,7 +34,11 @@ BEGIN
     FROM wi._entry_points() e
     JOIN pg_proc p ON p.oid = e.oid AND p.prosecdef AND p.prokind = 'f'
     JOIN pg_dist_object o ON o.classid = 'pg_proc'::regclass AND o.objid = p.oid
-    WHERE o.colocationid IS NULL OR o.colocationid = 0;
+    WHERE coalesce(o.colocationid, 0) = 0
+      -- A delegated call leaves before the forwarder can pin DateStyle, so under another style the
+      -- worker would take the day for the month.
+      AND NOT EXISTS (SELECT FROM pg_type t
+                      WHERE t.oid = ANY (p.proargtypes) AND t.typcategory IN ('D', 'T'));
 END
 $$"""
 

@@ -217,7 +217,9 @@ def _forwarder(code: Code) -> str:
     is_reader = any(o.defname == "volatility" and o.arg.sval == "stable" for o in function.options)
     return (
         f"{code.header}\nLANGUAGE plpgsql {'STABLE' if is_reader else 'VOLATILE'}\n"
-        "SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$\nBEGIN\n"
+        "SECURITY DEFINER SET search_path = pg_catalog, pg_temp\n"
+        # Citus sends arguments as text, which the worker reads under its own settings.
+        "SET DateStyle = ISO SET IntervalStyle = postgres AS $$\nBEGIN\n"
         f"    {'' if is_reader else _ANNOUNCE_WRITE}\n    {statement}\nEND\n$$"
     )
 

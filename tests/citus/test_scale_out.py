@@ -70,6 +70,16 @@ def test_each_organization_lives_on_one_worker_closed_to_public(new_org, cli, ci
     assert second.namespace_id(SYSTEM, "acme")
 
 
+def test_dates_reach_the_worker_whatever_the_sessions_style(citus_install, another):
+    place = citus_install.fresh()
+    db = another(place)
+    db.sql("SET DateStyle = 'SQL, DMY'")
+    db.define_usage_event(SYSTEM, "seen")
+    db.sql("SELECT wi.track('seen', 7, '2024-03-05T12:00Z')")
+    db.sql("SET DateStyle = 'ISO, MDY'")
+    assert db.value("SELECT wi.unique_users('seen', '2024-03-05', '2024-03-05')") == 1
+
+
 def test_an_organization_moves_between_workers_under_writes_and_loses_nothing(new_org):
     db = new_org()
     org = organisation(db)

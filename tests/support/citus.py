@@ -9,6 +9,21 @@ from pywi.deploy.install import install
 from pywi.deploy.plan import Plan
 from pywi.pytest_plugin import Install
 
+INTERNAL = "it calls an internal function, and those run only on the worker"
+BUFFERS = "it counts the buffers that the coordinator reads"
+NOT_ON_CITUS = {
+    "test_a_root_decides_which_types_roll_up": INTERNAL,
+    "test_a_count_stays_the_same_when_planes_fill_up_and_are_dropped": INTERNAL,
+    "test_seeding_again_keeps_a_redefined_built_in_aggregate": INTERNAL,
+    "test_a_damaged_roll_up_is_reported_and_can_be_rebuilt": INTERNAL,
+    "test_a_fold_from_an_old_snapshot_cannot_miss_a_new_aggregate": (
+        "the worker takes its snapshot at the first call, not at the test's first statement"
+    ),
+    "test_a_leafs_update_reads_as_much_among_many_siblings_as_alone": BUFFERS,
+    "test_a_small_root_beside_a_large_one_reads_few_buffers": BUFFERS,
+    "test_a_tree_larger_than_the_budgets_uses_every_plan": "the plans it reaches vary with the ids",
+    "test_a_move_respects_the_callers_lock_timeout": "a session's settings stay on the coordinator",
+}
 SHARDS = """
     SELECT s.shard_name, s.nodename, s.nodeport
     FROM citus_shards s JOIN pg_class c ON c.oid = s.table_name AND c.relkind = 'r'
