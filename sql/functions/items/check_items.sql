@@ -33,7 +33,8 @@ BEGIN
         v_widgets := wi._widgets_in_use(v_new);
         CONTINUE WHEN v_widgets <@ wi._widgets_in_use(v_old)
             AND (v_new.namespace_id, v_new.type, v_new.milestone, v_new.iteration)
-                IS NOT DISTINCT FROM (v_old.namespace_id, v_old.type, v_old.milestone, v_old.iteration);
+                IS NOT DISTINCT FROM
+                (v_old.namespace_id, v_old.type, v_old.milestone, v_old.iteration);
 
         IF v_namespace.id IS DISTINCT FROM v_new.namespace_id THEN
             SELECT n.* INTO v_namespace FROM wi.namespaces n WHERE n.id = v_new.namespace_id;
@@ -75,7 +76,8 @@ BEGIN
         IF v_new.assignee_ids IS DISTINCT FROM v_old.assignee_ids THEN
             v_user_ids := v_user_ids || v_new.assignee_ids;
         END IF;
-        IF (v_new.namespace_id, v_new.labels) IS DISTINCT FROM (v_old.namespace_id, v_old.labels) THEN
+        IF (v_new.namespace_id, v_new.labels) IS DISTINCT FROM (v_old.namespace_id, v_old.labels)
+        THEN
             v_titles := v_titles || v_new.labels;
             v_namespace_ids := v_namespace_ids
                 || array_fill(v_new.namespace_id, ARRAY[cardinality(v_new.labels)]);

@@ -101,8 +101,8 @@ EXCEPTION WHEN SQLSTATE 'WI000' THEN
 END
 $$;
 
--- Whether the running trigger was fired by wi._insert_items itself. Its rows have their path, number
--- and description, and were checked against their type, so the triggers need not do that again.
+-- Whether the running trigger was fired by wi._insert_items itself. Its rows have their path,
+-- number and description, and were checked against their type, so the triggers need not repeat it.
 CREATE FUNCTION wi._inserting_checked_items() RETURNS boolean
 LANGUAGE sql STABLE AS $$
     SELECT (current_setting('pywi.checked_depth', true) = pg_trigger_depth()::text) IS TRUE
