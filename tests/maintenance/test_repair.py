@@ -12,7 +12,7 @@ STATE = [
     "SELECT * FROM wi.work_items ORDER BY id",
     "SELECT * FROM wi.work_item_descriptions ORDER BY work_item_id",
     "SELECT * FROM wi.namespace_counters ORDER BY namespace_id",
-    "SELECT count(*) FROM wi.work_item_events WHERE NOT data ? 'closed_at'",
+    "SELECT count(*) FROM wi.work_item_events WHERE NOT data ? 'closed_at' AND action <> 'resync'",
 ]
 DAMAGE = {
     "namespace_path": "UPDATE wi.namespaces SET path = 'x' || id, traversal_key = id || '/x/',"
@@ -103,6 +103,49 @@ def test_repair_rebuilds_roll_ups(wi, org, statement):
     damage(wi, statement)
     assert wi.repair(org.system) != []
     assert wi.get_item(org.owner, epic) == before
+
+
+@pytest.fixture
+def bug(wi, org):
+    """An item that uses one of each kind of definition that acme has."""
+    wi.create_type(org.owner, org.acme, "Bug")
+    wi.create_status(org.owner, org.acme, "Review", "in_progress")
+    wi.create_custom_field(org.owner, org.acme, "Team", "text")
+    wi.create_milestone(org.owner, org.acme, "1.0")
+    fields = {"status": "Review", "custom": {"Team": "Core"}, "milestone": "1.0"}
+    return wi.create_item(org.owner, org.api, "Bug", "Title", fields)
+
+
+@pytest.mark.parametrize("to_root", [False, True])
+def test_repair_finishes_a_move_that_went_round_the_triggers(wi, org, bug, to_root):
+    parent = "NULL" if to_root else wi.create_namespace(org.owner, "globex")
+    damage(wi, f"UPDATE wi.namespaces SET parent_id = {parent} WHERE id = {org.platform}")
+    wi.repair(org.system)
+
+    item = wi.get_item(org.system, bug)
+    kept = [item[key] for key in ("type", "status", "custom", "milestone")]
+    assert kept == ["Bug", "Review", {"Team": "Core"}, "1.0"]
+    assert wi.sql(
+        "SELECT FROM wi.work_item_events WHERE action = 'resync' AND data @> %s::jsonb",
+        [json.dumps({"reason": "moved", "above": [org.acme]})],
+    )
+
+
+@pytest.mark.breaks_invariants
+def test_repair_mends_the_paths_of_such_a_move_even_if_the_new_root_clashes(wi, org, bug):
+    globex = wi.create_namespace(org.owner, "globex")
+    wi.create_status(org.owner, globex, "Review", "done")
+    damage(wi, f"UPDATE wi.namespaces SET parent_id = {globex} WHERE id = {org.platform}")
+    wi.repair(org.system)
+
+    assert wi.get_namespace(org.owner, org.api)["path"] == "globex/platform/api"
+    assert {violation.subject_id for violation in wi.verify()} == {bug}
+
+
+@pytest.mark.breaks_invariants
+def test_verify_finds_items_whose_namespace_is_gone(wi, org, items):
+    damage(wi, f"DELETE FROM wi.namespaces WHERE id = {org.api}")
+    assert [violation[:2] for violation in wi.verify()] == [("namespace_missing", org.api)]
 
 
 def test_only_the_system_actor_repairs(wi, org):

@@ -5,15 +5,59 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
         ORDER BY v.subject_id)
 $$;
 
+-- Whether the namespace's derived columns all show it under another parent, as they do when only
+-- its parent pointer was written.
+CREATE FUNCTION wi._looks_moved(namespace wi.namespaces) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_former wi.namespaces;
+BEGIN
+    SELECT n.* INTO v_former FROM wi.namespaces n
+    WHERE n.id = namespace.traversal_ids[cardinality(namespace.traversal_ids) - 1];
+    RETURN v_former.id IS DISTINCT FROM namespace.parent_id AND wi._lies_under(namespace, v_former);
+END
+$$;
+
+-- Derives the namespaces' paths anew, and finishes the moves that went round the triggers.
+CREATE FUNCTION wi._repair_paths(ids bigint[]) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_old_rows wi.namespaces[];
+    v_moved_ids bigint[];
+    v_row record;
+BEGIN
+    -- Wrong paths cannot say what a subtree is, so every move is kept out.
+    PERFORM wi._lock_namespaces(ARRAY(SELECT n.id FROM wi.namespaces n));
+    SELECT array_agg(n), array_agg(n.id) FILTER (WHERE wi._looks_moved(n))
+    INTO v_old_rows, v_moved_ids
+    FROM wi.namespaces n WHERE n.id = ANY (ids);
+    PERFORM wi._derive_paths(ARRAY(SELECT n.id FROM wi.namespaces n WHERE n.parent_id IS NULL));
+
+    FOR v_row IN
+        SELECT o::wi.namespaces AS was, n AS now_is
+        FROM unnest(v_old_rows) o JOIN wi.namespaces n ON n.id = o.id
+        ORDER BY n.traversal_key
+    LOOP
+        IF (v_row.was).id = ANY (v_moved_ids) THEN
+            BEGIN
+                PERFORM wi._follow_move(NULL, v_row.was, v_row.now_is);
+                CONTINUE;
+            EXCEPTION WHEN SQLSTATE 'WI000' THEN
+                NULL;  -- The new root clashes with the items, which verify goes on to list.
+            END;
+        END IF;
+        PERFORM wi._record_resync(NULL, (v_row.was).id, 'moved', v_row.was);
+    END LOOP;
+END
+$$;
+
 CREATE FUNCTION wi._repair_namespaces(violations wi.violation[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     v_ids bigint[] := wi._subjects(violations, '{number_counter}');
 BEGIN
     IF wi._subjects(violations, '{namespace_path}') <> '{}' THEN
-        -- Wrong paths cannot say what a subtree is, so every move is kept out.
-        PERFORM wi._lock_namespaces(ARRAY(SELECT n.id FROM wi.namespaces n));
-        PERFORM wi._derive_paths(ARRAY(SELECT n.id FROM wi.namespaces n WHERE n.parent_id IS NULL));
+        PERFORM wi._repair_paths(wi._subjects(violations, '{namespace_path}'));
     END IF;
 
     INSERT INTO wi.namespace_counters AS c (namespace_id, last_iid)

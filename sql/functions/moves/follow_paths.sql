@@ -18,6 +18,15 @@ BEGIN
 END
 $$;
 
+-- Whether the namespace's derived columns are those of a child of `parent`; with NULL, of a root.
+CREATE FUNCTION wi._lies_under(namespace wi.namespaces, parent wi.namespaces) RETURNS boolean
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT (namespace.root_id, namespace.traversal_ids, namespace.traversal_key, namespace.path) = (
+        coalesce(parent.root_id, namespace.id), parent.traversal_ids || namespace.id,
+        concat(parent.traversal_key, namespace.id, '/'),
+        concat_ws('/', parent.path, namespace.slug))
+$$;
+
 -- What follows when namespaces' derived columns were written. The rows are as they were before.
 CREATE FUNCTION wi._follow_paths(old_rows wi.namespaces[]) RETURNS void
 LANGUAGE plpgsql AS $$
@@ -27,9 +36,7 @@ DECLARE
     v_old_root_ids bigint[];
 BEGIN
     SELECT
-        min(o.path) FILTER (WHERE (n.root_id, n.traversal_ids, n.traversal_key, n.path) <> (
-            coalesce(parent.root_id, n.id), parent.traversal_ids || n.id,
-            concat(parent.traversal_key, n.id, '/'), concat_ws('/', parent.path, n.slug))),
+        min(o.path) FILTER (WHERE NOT wi._lies_under(n, parent)),
         array_agg(o.id) FILTER (WHERE o.traversal_ids <> n.traversal_ids),
         array_agg(o.root_id) FILTER (WHERE o.traversal_ids <> n.traversal_ids)
     INTO v_wrong, v_moved_ids, v_old_root_ids

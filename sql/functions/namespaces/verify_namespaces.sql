@@ -29,5 +29,10 @@ BEGIN
                 (SELECT max(r.iid) FROM wi.retired_numbers r WHERE r.namespace_id = n.id)))
     ) broken (invariant, detail, is_broken)
     WHERE broken.is_broken;
+
+    RETURN QUERY
+    SELECT DISTINCT 'namespace_missing', i.namespace_id, 'it holds items, but does not exist'
+    FROM wi.work_items i
+    WHERE NOT EXISTS (SELECT FROM wi.namespaces n WHERE n.id = i.namespace_id);
 END
 $$;
