@@ -74,3 +74,20 @@ def test_inherited_dates_stay_when_the_new_root_has_another_milestone_of_that_ti
     mover.move_namespace(org.owner, org.platform, globex)
     mover.commit()
     assert wi.get_item(org.owner, epic)["due_date"] == "2026-05-31"
+
+
+def test_values_that_a_conversion_hid_return_after_a_move_across_roots(wi, org, globex):
+    wi.create_type(org.owner, org.acme, "Bare", {"widgets": []})
+    wi.create_type(org.owner, org.acme, "Unused")
+    wi.create_status(org.owner, org.acme, "Review", "in_progress")
+    wi.create_custom_field(org.owner, org.acme, "Team", "text", {"types": ["issue"]})
+    wi.create_custom_field(org.owner, org.acme, "Rare", "text", {"types": ["Unused"]})
+    item = wi.create_item(org.owner, org.api, "Unused", "Title", {"custom": {"Rare": "Yes"}})
+    wi.convert_item(org.owner, item, "issue")
+    wi.update_item(org.owner, item, {"status": "Review", "custom": {"Team": "Core"}})
+    wi.convert_item(org.owner, item, "Bare")
+
+    wi.move_namespace(org.owner, org.platform, globex)
+    wi.convert_item(org.owner, item, "issue")
+    shown = wi.get_item(org.owner, item)
+    assert (shown["status"], shown["custom"]) == ("Review", {"Team": "Core"})

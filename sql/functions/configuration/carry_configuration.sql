@@ -20,6 +20,10 @@ LANGUAGE plpgsql AS $$
 DECLARE
     v_used record;
     v_there wi.work_item_statuses;
+    v_hidden text[] := ARRAY(
+        SELECT DISTINCT h.data ->> 'status'
+        FROM wi.work_item_hidden_values h JOIN wi.work_items i ON i.id = h.work_item_id
+        WHERE h.widget = 'status' AND i.namespace_id = ANY (namespace_ids));
 BEGIN
     FOR v_used IN
         SELECT s.name, s.category, used.ids
@@ -30,6 +34,7 @@ BEGIN
             GROUP BY i.status
         ) used ON used.status = s.name
         WHERE used.ids IS NOT NULL OR s.root_namespace_id = ANY (namespace_ids)
+            OR s.name = ANY (v_hidden)
         ORDER BY s.ordinality
     LOOP
         v_there := wi._find_status(new_root_id, v_used.name);
@@ -144,7 +149,10 @@ BEGIN
         WHERE v.field_key = v_field.key AND i.namespace_id = ANY (namespace_ids);
         v_there := wi._find_custom_field(new_root_id, v_field.name);
         CONTINUE WHEN v_used.ids IS NULL
-            AND (v_there.id IS NOT NULL OR old_root_id <> ALL (namespace_ids));
+            AND (v_there.id IS NOT NULL OR old_root_id <> ALL (namespace_ids) AND NOT EXISTS (
+                SELECT FROM wi.work_item_hidden_custom_values h
+                JOIN wi.work_items i ON i.id = h.work_item_id
+                WHERE h.field_key = v_field.key AND i.namespace_id = ANY (namespace_ids)));
 
         IF v_there.id IS NULL THEN
             -- Neither required nor with a default: that would bind the root's own items.
