@@ -143,3 +143,18 @@ def test_the_feeds_of_both_places_get_one_resync_that_names_the_mover(wi, org, g
     for top, cursor in cursors.items():
         entries = wi.changes(org.owner, top, cursor)
         assert [(entry.action, entry.actor_id) for entry in entries] == [("resync", org.owner)]
+
+
+def test_an_imported_key_resolves_under_the_group_that_its_project_left(wi, org, globex):
+    item, newer = (wi.create_item(org.owner, n, "issue", "Title") for n in (org.api, org.acme))
+    give_key = "INSERT INTO wi.work_item_aliases (work_item_id, alias) VALUES (%s, 'AB-12')"
+    wi.sql(give_key, [item])
+    wi.move_namespace(org.owner, org.api, globex)
+    for group in ("acme", "Acme/platform", "globex"):
+        assert wi.item_id(org.owner, f"{group}#AB-12") == item
+    for actor, group in [(org.guest, "acme"), (org.owner, "acm")]:
+        with pytest.raises(errors.NotFound):
+            wi.item_id(actor, f"{group}#AB-12")
+
+    wi.sql(give_key, [newer])
+    assert wi.item_id(org.owner, "acme#AB-12") == newer
