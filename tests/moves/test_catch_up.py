@@ -124,3 +124,10 @@ def test_the_command_drains_the_backlog_and_says_so(wi, org, globex, cli):
     result = cli("maintain")
     assert result.stdout == "Done: moved namespaces 1, moved items 300.\nNothing is left to do.\n"
     assert lagging(wi) == []
+
+
+def test_a_small_move_is_not_behind_when_its_numbers_lie_far_apart(wi, org, globex):
+    item = {"namespace_id": org.api, "type": "issue", "title": "Imported"}
+    wi.create_items(org.system, [{**item, "iid": n * 5000} for n in range(1, 21)])
+    wi.move_namespace(org.owner, org.platform, globex)
+    assert (lagging(wi), backlog(wi)) == ([], {})

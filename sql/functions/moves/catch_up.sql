@@ -31,7 +31,13 @@ BEGIN
     END IF;
 
     -- After a move back few items are behind, so the look ahead has a bound of its own.
-    v_last_iid := v_place.next_iid + 999;
+    -- It counts items, since imported numbers can lie far apart.
+    SELECT max(ahead.iid) INTO v_last_iid FROM (
+        SELECT i.iid FROM wi.work_items i
+        WHERE i.namespace_id = namespace_id AND i.iid >= v_place.next_iid
+        ORDER BY i.iid
+        LIMIT 1000
+    ) ahead;
     SELECT coalesce(array_agg(behind.id), '{}'),
         CASE WHEN max(behind.total) >= budget THEN max(behind.iid) ELSE v_last_iid END,
         max(behind.total)
