@@ -39,3 +39,10 @@ def test_a_watcher_outlives_its_connection_and_finds_later_moves(wi, org):
             assert watcher.poll() is None
         finally:
             watcher.terminate()
+
+
+def test_the_backlog_counts_usage_events_until_they_are_folded(wi, org, cli):
+    wi.create_item(org.owner, org.api, "issue", "Title")
+    queued = wi.value("SELECT count(*) FROM wi.usage_events")
+    assert {row.work: row.amount for row in wi.backlog()}["usage events"] == queued > 0
+    assert cli("maintain").stdout == f"Done: usage events {queued}.\nNothing is left to do.\n"

@@ -6,6 +6,8 @@ BEGIN
         unnest(ARRAY[count(*), coalesce(sum(b.items_behind), 0)::bigint]), min(b.moved_at)
     FROM wi.move_backlog b;
     RETURN QUERY SELECT 'expired history', b.amount, b.oldest FROM wi._history_backlog() b;
+    -- An event has the day that it counts for, but not the time at which it was queued.
+    RETURN QUERY SELECT 'usage events', count(*), NULL::timestamptz FROM wi.usage_events e;
 END
 $$;
 
