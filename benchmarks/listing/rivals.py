@@ -22,6 +22,7 @@ KEYS = {
     "closed": "i.closed_at",
     "title": 'lower(left(i.title, 64) COLLATE "C")',
 }
+BY_ID = "(i.id + 0)"
 NULLABLE = ("due_date", "start_date", "weight")
 ROWS = """
     SELECT i.id, (SELECT n.path FROM wi.namespaces n WHERE n.id = i.namespace_id) || '#' || i.iid,
@@ -74,7 +75,8 @@ class Part:
 
     @property
     def order(self) -> str:
-        return f"{self.key} {self.way}, i.id {self.way}"
+        by_key = f"{self.key} {self.way}"
+        return by_key if self.key == BY_ID else f"{by_key}, i.id {self.way}"
 
     def top(self, scope: str) -> str:
         return f"""SELECT {self.key} AS key, i.id FROM wi.work_items i
@@ -122,7 +124,9 @@ def keyset_merge(part: Part) -> str:
         WHERE {part.where} AND {{}} ORDER BY {part.order} LIMIT 1"""
     best = f"""SELECT * FROM unnest(a.keys, a.ids) WITH ORDINALITY u (key, id, slot)
         WHERE u.id IS NOT NULL ORDER BY u.key {part.way}, u.id {part.way} LIMIT 1"""
-    refill = f"i.namespace_id = m.sources[m.slot] AND ({part.key}, i.id) {past} (m.key, m.id)"
+    after = f"({part.key}, i.id) {past} (m.key, m.id)"
+    refill = "i.namespace_id = m.sources[m.slot] AND "
+    refill += f"{BY_ID} {past} m.id" if part.key == BY_ID else after
     return f"""
         WITH RECURSIVE m AS (
             SELECT best.*, a.* FROM (
@@ -177,5 +181,5 @@ def statement(design: Callable[[Part], str], case: Case) -> str:
         return ROWS.format(stretch(key, "true"))
     return ROWS.format(
         f"SELECT key::text, id FROM ({stretch(key, f'{key} IS NOT NULL')}) valued UNION ALL"
-        f" SELECT NULL, id FROM ({stretch('i.id', f'{key} IS NULL')}) rest LIMIT {case.size}"
+        f" SELECT NULL, id FROM ({stretch(BY_ID, f'{key} IS NULL')}) rest LIMIT {case.size}"
     )

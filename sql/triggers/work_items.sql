@@ -5,7 +5,7 @@ BEGIN
     IF (NEW.namespace_id, NEW.iid, NEW.root_namespace_id, NEW.traversal_key, NEW.traversal_ids)
         IS DISTINCT FROM
         (OLD.namespace_id, OLD.iid, OLD.root_namespace_id, OLD.traversal_key, OLD.traversal_ids)
-        AND NOT wi._inserting_checked_items()
+        AND NOT (TG_OP = 'INSERT' AND wi._inserting_checked_items())
     THEN
         -- The lock waits out a move, so the copies are the path that the namespace has after it.
         SELECT n.root_id, n.traversal_ids, n.traversal_key
