@@ -24,7 +24,11 @@ BEGIN
         LOOP
             EXECUTE format($sql$CREATE INDEX %I ON wi.work_items (%I, state, %s) %s$sql$,
                 concat_ws('_', 'work_items', v_scope.name, v_sort.name),
-                v_scope.leading_column, v_sort.columns, v_sort.condition);
+                v_scope.leading_column, v_sort.columns,
+                -- Always true. It keeps a plan made on a nearly empty table from finding an id by
+                -- reading the whole of one of these indexes.
+                coalesce(nullif(v_sort.condition, ''),
+                    format('WHERE %I IS NOT NULL', v_scope.leading_column)));
         END LOOP;
     END LOOP;
 END
