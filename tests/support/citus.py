@@ -19,6 +19,9 @@ NOT_ON_CITUS = {
     "test_a_fold_from_an_old_snapshot_cannot_miss_a_new_aggregate": (
         "the worker takes its snapshot at the first call, not at the test's first statement"
     ),
+    "test_a_steady_flood_of_events_starves_neither_folding_nor_roll_ups": (
+        "its plain INSERT takes ids from the coordinator's range, which sorts first"
+    ),
     "test_a_leafs_update_reads_as_much_among_many_siblings_as_alone": BUFFERS,
     "test_a_small_root_beside_a_large_one_reads_few_buffers": BUFFERS,
     "test_a_tree_larger_than_the_budgets_uses_every_plan": "the plans it reaches vary with the ids",
