@@ -237,8 +237,7 @@ def test_a_leafs_update_reads_as_much_among_many_siblings_as_alone(wi, org, new,
         session.update_item(org.system, leaf, {"state": "closed", "weight": 2, "due_date": None})
         counts = session.sql(
             """SELECT c.relname, pg_stat_get_xact_tuples_returned(c.oid) FROM pg_class c
-               WHERE c.relnamespace = %s::regnamespace""",
-            [wi.schema],
+               WHERE c.relnamespace = 'wi'::regnamespace"""
         )
         session.commit()
         return dict(counts)
