@@ -9,9 +9,9 @@ from typing import Any
 
 import psycopg
 from psycopg import sql
-from psycopg.rows import namedtuple_row
 
 from pywi import DEFAULT_SCHEMA
+from pywi.client import named_row
 from pywi.deploy.install import install
 from pywi.deploy.plan import Plan
 from pywi.deploy.sources import SQL_ROOT, read_folders, strings
@@ -76,7 +76,7 @@ ENUMS = f"""
 
 def render(connection: psycopg.Connection[Any], schema: str) -> str:
     """The page, which is the same whatever the schema's name and the server's version."""
-    with connection.transaction(), connection.cursor(row_factory=namedtuple_row) as cursor:
+    with connection.transaction(), connection.cursor(row_factory=named_row) as cursor:
         cursor.execute(sql.SQL("SET LOCAL search_path = {}").format(sql.Identifier(schema)))
         functions = cursor.execute(FUNCTIONS, [schema]).fetchall()
         row_types = cursor.execute(RELATIONS, [schema, "c"]).fetchall()
@@ -128,7 +128,7 @@ def _by_subject(functions: list[Any]) -> dict[str, list[Any]]:
         if statement.kind == "CreateFunctionStmt"
     }
     titles = {folder: title for title, names in SUBJECTS.items() for folder in names.split()}
-    subjects = defaultdict(list, {title: [] for title in SUBJECTS})
+    subjects: dict[str, list[Any]] = defaultdict(list, {title: [] for title in SUBJECTS})
     for function in functions:
         folder = folders[function.name]
         subjects[titles.get(folder, folder.replace("_", " ").capitalize())].append(function)
