@@ -15,6 +15,7 @@ COMMANDS = {
     "grant": "Give an application's role the public functions.",
     "import": "Import from GitHub, GitLab, Jira, a spreadsheet or an export.",
     "export": "Write a group and all below it as JSON Lines.",
+    "adopt": "Take over a live legacy tracker in the same database.",
     "list": "List, search or count a group's items.",
     "show": "Show one item.",
     "usage": "Show daily, weekly and monthly active users.",

@@ -122,6 +122,14 @@ class World:
         item, namespace = self.ids["item"], self.ids["namespace"]
         event = "users_creating_work_items"
         match function:
+            case "adopted_item_id":
+                self.wi.sql(
+                    """INSERT INTO wi.adopted_rows (source, id, work_item_id, own, iid, namespace_id)
+                       VALUES ('New', %(id)s, %(id)s, true, %(id)s, %(namespace)s)
+                       ON CONFLICT DO NOTHING""",
+                    {"id": item, "namespace": namespace},
+                )
+                return {"namespace_id": namespace}
             case "create_items":
                 return {"items": [{"namespace_id": namespace, "type": "issue", "title": "New"}]}
             case "update_items":

@@ -8,6 +8,8 @@ BEGIN
     RETURN QUERY SELECT 'expired history', b.amount, b.oldest FROM wi._history_backlog() b;
     -- An event has the day that it counts for, but not the time at which it was queued.
     RETURN QUERY SELECT 'usage events', count(*), NULL::timestamptz FROM wi.usage_events e;
+    RETURN QUERY SELECT 'legacy changes', count(*), min(q.queued_at) FROM wi.adoption_queue q
+    HAVING count(*) > 0;
 END
 $$;
 

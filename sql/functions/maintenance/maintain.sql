@@ -6,6 +6,7 @@ BEGIN
     -- Each step does a bounded slice, skips what another session holds, and says if more is left.
     v_more := wi._maintain_usage() OR v_more;
     v_more := wi._prune_history() OR v_more;
+    v_more := wi._maintain_adoption() OR v_more;
     -- Catch-up stays last: nothing may wait once it holds item rows.
     v_more := wi._catch_up_next() OR v_more;
     RETURN v_more;

@@ -62,8 +62,10 @@ BEGIN
 
     INSERT INTO wi.namespace_counters AS c (namespace_id, last_iid)
     SELECT n.id, greatest(0,
-        (SELECT max(i.iid) FROM wi.work_items i WHERE i.namespace_id = n.id),
-        (SELECT max(r.iid) FROM wi.retired_numbers r WHERE r.namespace_id = n.id))
+        (SELECT max(i.iid) FROM wi.work_items i WHERE i.namespace_id = n.id
+            AND i.iid < wi._first_spare_number()),
+        (SELECT max(r.iid) FROM wi.retired_numbers r WHERE r.namespace_id = n.id
+            AND r.iid < wi._first_spare_number()))
     FROM wi.namespaces n WHERE n.id = ANY (v_ids) ORDER BY n.id
     ON CONFLICT (namespace_id) DO UPDATE SET last_iid = greatest(c.last_iid, excluded.last_iid);
 

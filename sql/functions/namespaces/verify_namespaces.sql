@@ -25,8 +25,10 @@ BEGIN
             parent.kind = 'project' OR n.kind = 'group' AND cardinality(tree.ids) > 21),
         ('number_counter', 'its counter is missing, or below a number that was used',
             coalesce(c.last_iid, -1) < greatest(0,
-                (SELECT max(i.iid) FROM wi.work_items i WHERE i.namespace_id = n.id),
-                (SELECT max(r.iid) FROM wi.retired_numbers r WHERE r.namespace_id = n.id)))
+                (SELECT max(i.iid) FROM wi.work_items i WHERE i.namespace_id = n.id
+                    AND i.iid < wi._first_spare_number()),
+                (SELECT max(r.iid) FROM wi.retired_numbers r WHERE r.namespace_id = n.id
+                    AND r.iid < wi._first_spare_number())))
     ) broken (invariant, detail, is_broken)
     WHERE broken.is_broken;
 

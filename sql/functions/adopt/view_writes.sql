@@ -1,0 +1,137 @@
+-- Writes to the views that took the legacy tables' places.
+
+CREATE FUNCTION wi._adopt_next_id(source wi.adoption_sources) RETURNS bigint
+LANGUAGE sql AS $$
+    SELECT nextval(CASE WHEN source.keeps_ids THEN 'wi.work_items_id_seq'::regclass
+        ELSE wi._adopt_name('ids_' || source.name)::regclass END)
+$$;
+
+CREATE FUNCTION wi._adopt_register(work_item_id bigint, type text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO wi.adopted_rows (source, id, work_item_id, own)
+    SELECT s.name, CASE WHEN s.keeps_ids THEN work_item_id ELSE wi._adopt_next_id(s) END,
+        work_item_id, true
+    FROM wi.adoption_sources s
+    WHERE s.name = (
+        SELECT f.name FROM wi.adoption_sources f WHERE type = ANY (f.types) OR f.keeps_ids
+        ORDER BY f.keeps_ids, f.name LIMIT 1);
+END
+$$;
+
+-- Volatile, so that it sees what was committed while its caller waited for a lock.
+CREATE FUNCTION wi._adopt_shown_row(source wi.adoption_sources, id bigint) RETURNS jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_row jsonb;
+BEGIN
+    EXECUTE format('SELECT %s($1)', wi._adopt_name('show_' || source.name)) INTO v_row USING id;
+    RETURN v_row;
+END
+$$;
+
+-- On a table, PostgreSQL tests a statement's WHERE again on a row that changed while it waited. A
+-- trigger cannot, so it asks whether the change could matter. If not, both writes hold. If the
+-- statement tests the version column, which moved, it finds no row. Otherwise it has to be retried.
+CREATE FUNCTION wi._adopt_still_applies(
+    source wi.adoption_sources, seen jsonb, written jsonb, now_is jsonb
+) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_changed text[];
+    v_tested text[];
+BEGIN
+    IF now_is IS NULL OR now_is = seen THEN
+        RETURN now_is IS NOT NULL;
+    END IF;
+    v_changed := ARRAY(SELECT jsonb_object_keys(wi._adopt_changes(seen, now_is)));
+    v_tested := regexp_split_to_array(
+        lower(substring(regexp_replace(current_query(), '''[^'']*''|\mRETURNING\M.*', '', 'gi')
+            FROM '(?i)\mWHERE\M(.*)')), '\W+');
+    IF source.version_column = ANY (v_changed) AND source.version_column = ANY (v_tested) THEN
+        RETURN false;
+    ELSIF v_changed && v_tested
+        OR wi._adopt_changes(seen, written) - 'updated_at' ?| v_changed
+    THEN
+        RAISE serialization_failure USING HINT = 'Retry the transaction.', MESSAGE = format(
+            'could not serialize access due to concurrent update of %s', source.name);
+    END IF;
+    RETURN true;
+END
+$$;
+
+-- A row of the view as the mapping sees it, with the columns to keep under "kept".
+CREATE FUNCTION wi._adopt_mapped_row(source wi.adoption_sources, legacy_row jsonb) RETURNS jsonb
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_row jsonb;
+BEGIN
+    EXECUTE format('SELECT %s($1)', wi._adopt_name('translate_' || source.name))
+    INTO v_row USING legacy_row;
+    RETURN v_row;
+END
+$$;
+
+-- `was` is NULL for an insert, and `now_is` for a delete.
+CREATE FUNCTION wi._adopt_write_row(source wi.adoption_sources, id bigint, was jsonb, now_is jsonb)
+RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_ids bigint[] := ARRAY[id];
+    v_new jsonb;
+    v_old jsonb;
+    v_changes jsonb;
+    v_field text;
+    v_found jsonb := (SELECT f.item FROM wi._adopt_found_items(source.name, v_ids) f);
+BEGIN
+    IF now_is IS NULL THEN
+        PERFORM wi._adopt_settle('items', source.name, v_ids,
+            wi._adopt_items(source.name, v_ids, NULL));
+        RETURN;
+    ELSIF was -> source.key <> now_is -> source.key THEN
+        PERFORM wi._fail('invalid_argument',
+            format('the id of %s %s cannot change', source.name, id));
+    ELSIF was IS NULL AND v_found IS NOT NULL THEN
+        RAISE unique_violation USING MESSAGE = format('%s %s exists', source.name, id);
+    END IF;
+    v_new := wi._adopt_mapped_row(source, now_is);
+    v_old := CASE WHEN was IS NOT NULL THEN wi._adopt_mapped_row(source, was) END;
+    IF v_new IS NULL THEN
+        PERFORM wi._fail('invalid_argument',
+            format('the mapping has no item for this row of %s', source.name));
+    END IF;
+    v_changes := wi._adopt_changes(v_old, v_new);
+
+    -- A legacy column may show only one of several labels or assignees. The others stay.
+    FOREACH v_field IN ARRAY '{labels, assignee_ids}'::text[] LOOP
+        CONTINUE WHEN (v_changes ? v_field AND v_found ? v_field) IS NOT TRUE;
+        v_changes := v_changes || jsonb_build_object(v_field, (
+            SELECT coalesce(jsonb_agg(e), '[]') FROM jsonb_array_elements(v_found -> v_field) e
+            WHERE NOT v_old -> v_field @> e
+        ) || coalesce(nullif(v_new -> v_field, 'null'), '[]'));
+    END LOOP;
+    IF EXISTS (SELECT FROM wi.adoption_queue q WHERE q.xid = pg_current_xact_id()::text::bigint)
+    THEN
+        PERFORM wi._adopt_drain_own();  -- The row may use what this transaction has just made.
+        PERFORM wi._adopt_enter(false);
+    END IF;
+    PERFORM wi._adopt_patch_item(source.name, id, v_changes);
+
+    IF wi._adopt_changes(coalesce(v_old, '{"parent_id": null}'), v_new) ? 'parent_id'
+        OR v_changes ? 'position' AND v_new ->> 'parent_id' IS NOT NULL
+    THEN
+        PERFORM wi._adopt_settle('parents', source.name, v_ids,
+            wi._adopt_parents(source.name, v_ids,
+            ARRAY(SELECT p FROM jsonb_populate_record(NULL::wi._legacy_parents, v_new) p
+                WHERE p.parent_id IS NOT NULL)));
+    END IF;
+    IF v_changes ?| '{moved_to_id, duplicated_to_id, promoted_to_id}' THEN
+        PERFORM wi._adopt_settle('transitions', source.name, v_ids, wi._adopt_transitions(
+            source.name, v_ids, ARRAY[jsonb_populate_record(NULL::wi._legacy_transitions, v_new)]));
+    END IF;
+    IF source.keeps_ids
+        AND id > coalesce(pg_sequence_last_value('wi.work_items_id_seq'::regclass), 0) THEN
+        PERFORM setval('wi.work_items_id_seq'::regclass, id);
+    END IF;
+END
+$$;

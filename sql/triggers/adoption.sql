@@ -1,0 +1,114 @@
+-- The dual write. It runs as the legacy transaction commits: that then holds every legacy lock it
+-- needs, so pywi's locks cannot deadlock it, and are held only for the commit. Before the cutover
+-- nothing here can fail the transaction; whatever goes wrong leaves its entries in the queue.
+CREATE FUNCTION wi._adoption_committing() RETURNS trigger
+LANGUAGE plpgsql SET timezone = 'UTC' SET lock_timeout = '300ms' AS $$
+DECLARE
+    v_isolation text := current_setting('transaction_isolation');
+    v_phase text;
+    v_reason text;
+BEGIN
+    SELECT a.phase INTO v_phase FROM wi.adoption a WHERE a.only_row;
+    -- Under SERIALIZABLE even reading the queue would make legacy transactions fail each other.
+    IF v_phase = 'starting' OR v_isolation = 'serializable' AND NOT wi._adopt_is_cut_over() THEN
+        RETURN NULL;
+    ELSIF NOT EXISTS (SELECT FROM wi.adoption_queue q WHERE q.place = NEW.place AND q.xid = NEW.xid)
+    THEN
+        RETURN NULL;
+    ELSIF v_phase IN ('cut_over', 'finished') THEN
+        PERFORM set_config('lock_timeout', '0', true);
+        PERFORM wi._adopt_drain_own();
+        RETURN NULL;
+    END IF;
+
+    FOR v_attempt IN 1..2 LOOP
+        BEGIN
+            IF v_isolation NOT LIKE 'read %' THEN
+                INSERT INTO wi.adoption_queue (xid, kind, source, id, reason)
+                SELECT NULL, q.kind, q.source, q.id, 'copied from an old snapshot'
+                FROM wi.adoption_queue q WHERE q.xid = NEW.xid;
+            END IF;
+            PERFORM wi._adopt_drain_own();
+            RETURN NULL;
+        EXCEPTION WHEN OTHERS THEN
+            v_reason := SQLERRM;
+        END;
+    END LOOP;
+    UPDATE wi.adoption_queue q SET xid = NULL, reason = v_reason WHERE q.xid = NEW.xid;
+    RETURN NULL;
+END
+$$;
+
+CREATE CONSTRAINT TRIGGER committing AFTER INSERT ON wi.adoption_queue
+DEFERRABLE INITIALLY DEFERRED FOR EACH ROW WHEN (NEW.xid IS NOT NULL)
+EXECUTE FUNCTION wi._adoption_committing();
+
+-- The next four are attached by an adoption, so that no other install pays for them.
+
+CREATE FUNCTION wi._adoption_guarding() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF current_setting('pywi.adopting', true) IS DISTINCT FROM 'on' AND NOT wi._adopt_is_cut_over()
+    THEN
+        PERFORM wi._fail('in_use', 'the legacy tables are the only writer until the cutover',
+            'Write to them, or run "pywi adopt cutover".');
+    END IF;
+    RETURN NULL;
+END
+$$;
+
+-- Gives an item that pywi's own functions made a row in the legacy view for its type.
+CREATE FUNCTION wi._adoption_listing() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF current_setting('pywi.adopting', true) IS DISTINCT FROM 'on' THEN
+        PERFORM wi._adopt_register(n.id, n.type) FROM new_rows n;
+    END IF;
+    RETURN NULL;
+END
+$$;
+
+CREATE FUNCTION wi._adoption_retired() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM wi._fail('in_use', 'this table was retired by the cutover to pywi',
+        'Write to the view that has its old name.');
+    RETURN NULL;
+END
+$$;
+
+-- INSTEAD OF on a view that took a legacy table's place. The argument is the table's name.
+CREATE FUNCTION wi._adoption_view_writing() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER SET timezone = 'UTC' AS $$
+DECLARE
+    v_source wi.adoption_sources := (SELECT s FROM wi.adoption_sources s WHERE s.name = TG_ARGV[0]);
+    v_id bigint;
+    v_now jsonb;
+BEGIN
+    PERFORM wi._adopt_enter(false);
+    IF TG_OP = 'INSERT' THEN
+        v_id := coalesce((to_jsonb(NEW) ->> v_source.key)::bigint, wi._adopt_next_id(v_source));
+        NEW := jsonb_populate_record(NEW, jsonb_build_object(v_source.key, v_id));
+    ELSE
+        v_id := to_jsonb(OLD) ->> v_source.key;
+        PERFORM wi._lock_items(ARRAY[wi._adopted_id(v_source.name, v_id)]);
+        v_now := wi._adopt_shown_row(v_source, v_id);
+        IF NOT wi._adopt_still_applies(v_source, to_jsonb(OLD), to_jsonb(NEW), v_now) THEN
+            PERFORM set_config('pywi.adopting', '', true);
+            RETURN NULL;
+        END IF;
+        IF TG_OP = 'UPDATE' THEN
+            NEW := jsonb_populate_record(NEW,
+                v_now || wi._adopt_changes(to_jsonb(OLD), to_jsonb(NEW)));
+        END IF;
+        OLD := jsonb_populate_record(OLD, v_now);
+    END IF;
+
+    PERFORM wi._adopt_write_row(v_source, v_id, to_jsonb(OLD), to_jsonb(NEW));
+    PERFORM set_config('pywi.adopting', '', true);
+    IF TG_OP = 'DELETE' THEN
+        RETURN OLD;
+    END IF;
+    RETURN jsonb_populate_record(NEW, wi._adopt_shown_row(v_source, v_id));
+END
+$$;

@@ -1,0 +1,45 @@
+CREATE VIEW wi.adopted_items AS
+-- A WITH query is left out of SELECT ... FOR UPDATE, which an outer join would otherwise refuse.
+WITH descriptions AS NOT MATERIALIZED (SELECT * FROM wi.work_item_descriptions d),
+    transitions AS NOT MATERIALIZED (SELECT * FROM wi.work_item_transitions t)
+SELECT r.source, r.id, least(r.id, 2147483647)::integer AS short_id, r.own, r.kept,
+    i.id AS work_item_id, i.namespace_id, i.iid, least(i.iid, 2147483647)::integer AS short_iid,
+    i.type, i.title, i.state::text, i.confidential, i.lock_version,
+    i.author_id, CASE WHEN i.updated_by_id > 0 THEN i.updated_by_id END AS updated_by_id,
+    CASE WHEN i.closed_by_id > 0
+        THEN i.closed_by_id END AS closed_by_id, i.created_at, i.updated_at, i.closed_at,
+    d.description, d.description_html, d.cached_markdown_version, d.last_edited_at,
+    CASE WHEN d.last_edited_by_id > 0 THEN d.last_edited_by_id END AS last_edited_by_id,
+    i.start_date AS effective_start_date, i.due_date AS effective_due_date,
+    coalesce(nullif(i.start_date, i.inherited_start_date), (h.data ->> 'start_date')::date)
+        AS start_date,
+    coalesce(nullif(i.due_date, i.inherited_due_date), (h.data ->> 'due_date')::date) AS due_date,
+    coalesce(i.weight, (h.data ->> 'weight')::integer) AS weight,
+    coalesce(i.time_estimate, (h.data ->> 'time_estimate')::integer) AS time_estimate,
+    coalesce(i.health_status::text, h.data ->> 'health_status') AS health_status,
+    coalesce(i.color, h.data ->> 'color') AS color,
+    i.labels, i.assignee_ids,
+    coalesce(i.milestone, h.data ->> 'milestone') AS milestone,
+    coalesce(i.iteration, h.data ->> 'iteration') AS iteration,
+    (SELECT p.source FROM wi.adopted_rows p WHERE p.work_item_id = i.parent_id AND p.own)
+        AS parent_source,
+    (SELECT p.id FROM wi.adopted_rows p WHERE p.work_item_id = i.parent_id AND p.own) AS parent_id,
+    (SELECT p.id FROM wi.adopted_rows p WHERE p.work_item_id = t.moved_to_id AND p.own
+        AND p.source = r.source) AS moved_to_id,
+    (SELECT p.id FROM wi.adopted_rows p WHERE p.work_item_id = t.duplicated_to_id AND p.own
+        AND p.source = r.source) AS duplicated_to_id,
+    (SELECT p.id FROM wi.adopted_rows p WHERE p.work_item_id = t.promoted_to_epic_id AND p.own)
+        AS promoted_to_id
+FROM wi.adopted_rows r
+JOIN wi.work_items i ON i.id = r.work_item_id
+LEFT JOIN descriptions d ON d.work_item_id = i.id AND d.root_namespace_id = i.root_namespace_id
+LEFT JOIN transitions t ON t.work_item_id = i.id
+CROSS JOIN LATERAL (
+    SELECT (
+        SELECT jsonb_object_agg(e.key, e.value)
+        FROM wi.work_item_hidden_values v, jsonb_each(v.data) e WHERE v.work_item_id = i.id)
+) h (data);
+
+COMMENT ON VIEW wi.adopted_items IS
+    'Each legacy row as pywi now has it, in legacy ids, for a mapping''s out_ views. short_id and '
+    'short_iid are id and iid as indexed 32-bit integers. Values that the type hides are shown.';

@@ -1,0 +1,172 @@
+"""The views that take the tables' places."""
+
+import psycopg
+import pytest
+
+from pywi import errors
+from tests.support import blocked
+from tests.support.legacy import adopt, build_legacy, not_on_citus, rows
+
+pytestmark = not_on_citus
+SYSTEM = -1
+TABLES = ["issues", "epics", "requirements"]
+
+
+def test_the_views_show_the_same_rows_in_the_same_types_but_for_what_was_listed(wi, cli):
+    build_legacy(wi)
+    wi.sql("CREATE VIEW titles AS SELECT id, title FROM issues")
+    columns = """SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute
+                 WHERE attrelid = %s::regclass AND attnum > 0 ORDER BY attnum"""
+    before = {table: (rows(wi, table), wi.sql(columns, [table])) for table in TABLES}
+    adopt(wi, "finish")
+
+    changed = set()
+    for table, (old_rows, old_columns) in before.items():
+        new_rows = rows(wi, table)
+        assert (new_rows.keys(), wi.sql(columns, [table])) == (old_rows.keys(), old_columns)
+        changed |= {
+            (table, id_, column)
+            for id_, row in old_rows.items()
+            for column in row
+            if row[column] != new_rows[id_][column]
+        }
+    assert changed == {
+        *[("issues", issue, "title") for issue in (1, 8)],
+        *[("issues", issue, "iid") for issue in (2, 3)],
+        ("issues", 2, "created_at"),
+        ("issues", 3, "namespace_id"),
+        ("issues", 4, "milestone_id"),
+        ("issues", 8, "start_date"),
+        ("epics", 3, "parent_id"),
+        # An epic's effective dates are pywi's to roll up.
+        ("epics", 1, "start_date"),
+        ("epics", 1, "end_date"),
+    }
+    assert (
+        wi.value(f'SELECT length(title) FROM "{wi.schema}_adoption".dirty_issues WHERE id = 8')
+        == 2000
+    )
+    wi.update_item(SYSTEM, 20, {"title": "From pywi"})
+    assert wi.value("SELECT title FROM titles WHERE id = 20") == "From pywi"
+    assert (
+        wi.value("SELECT count(*) FROM pg_tables WHERE tablename ~ '^retired_(issues|epics)'") == 0
+    )
+    assert cli("status").exit_code == 0
+
+
+def test_both_sides_write_and_each_sees_the_other(wi, connect, role):
+    build_legacy(wi)
+    wi.sql(f'GRANT ALL ON ALL TABLES IN SCHEMA public TO "{role["user"]}"')
+    wi.sql(f'GRANT ALL ON ALL SEQUENCES IN SCHEMA public TO "{role["user"]}"')
+    adopt(wi, "finish")
+    app = connect(**role)
+
+    [(new, upvotes)] = app.sql(
+        """INSERT INTO issues (iid, project_id, title, external_key, created_at)
+           VALUES (71, 1, 'Legacy', 'k', now()) RETURNING id, upvotes_count"""
+    )
+    assert (wi.item_id(SYSTEM, "acme/api#71"), upvotes) == (new, 0)
+    made = wi.create_item(SYSTEM, 11, "issue", "Native", {"milestone": "v1", "labels": ["own"]})
+    assert made == new + 1
+    assert app.sql("SELECT iid, milestone_id FROM issues WHERE id = %s FOR UPDATE", [made]) == [
+        (72, 1)
+    ]
+    with pytest.raises(psycopg.errors.UniqueViolation):
+        app.sql("INSERT INTO issues (iid, project_id, title) VALUES (72, 1, 'Twice')")
+
+    app.sql("UPDATE issues SET state_id = 2, upvotes_count = 5 WHERE id = %s", [made])
+    app.sql(
+        "INSERT INTO label_links (label_id, target_id, target_type) VALUES (2, %s, 'Issue')", [made]
+    )
+    app.sql("INSERT INTO issue_assignees VALUES (%s, 2)", [made])
+    app.sql("INSERT INTO issue_links (source_id, target_id) VALUES (%s, %s)", [made, new])
+    app.sql(
+        "INSERT INTO notes (noteable_type, noteable_id, note) VALUES ('Issue', %s, 'Hi')", [made]
+    )
+    epic = wi.create_item(SYSTEM, 1, "epic", "Native epic")
+    old_id = app.value("SELECT id FROM epics WHERE title = 'Native epic'")
+    app.sql("INSERT INTO epic_issues (epic_id, issue_id) VALUES (%s, %s)", [old_id, made])
+    app.sql("UPDATE epics SET parent_id = 1, assignee_id = 2 WHERE id = %s", [old_id])
+    expected = {"state": "closed", "labels": ["own", "ui"], "assignees": [2], "parent_id": epic}
+    assert expected.items() <= wi.get_item(SYSTEM, made).items()
+    assert wi.get_item(SYSTEM, epic)["parent_id"] == wi.adopted_item_id(SYSTEM, "epics", 1)
+    assert [link.id for link in wi.list_links(SYSTEM, made)] == [new]
+    assert [note.body for note in wi.list_notes(SYSTEM, made)] == ["Hi"]
+    assert app.value("SELECT upvotes_count FROM issues WHERE id = %s", [made]) == 5
+    app.sql("DELETE FROM label_links WHERE target_id = %s", [made])
+    assert wi.get_item(SYSTEM, made)["labels"] == ["own"]
+
+    app.sql("UPDATE requirements SET title = 'Retitled' WHERE id = 2")
+    assert wi.get_item(SYSTEM, wi.adopted_item_id(SYSTEM, "requirements", 2))["title"] == "Retitled"
+    app.sql("INSERT INTO requirements (iid, project_id, issue_id) VALUES (10, 1, %s)", [new])
+    assert wi.adopted_item_id(SYSTEM, "requirements", 10, 11) == new
+
+    wi.update_namespace(SYSTEM, 13, {"visibility": "private"})
+    app.sql("UPDATE projects SET path = 'crew' WHERE id = 3")
+    assert wi.sql("SELECT path, visibility::text FROM wi.namespaces WHERE id = 13") == [
+        ("acme/crew", "private")
+    ]
+    with pytest.raises(errors.HierarchyRule):
+        app.sql(
+            "INSERT INTO work_item_parent_links (work_item_id, work_item_parent_id) VALUES (30, 31)"
+        )
+
+    with pytest.raises(psycopg.errors.ForeignKeyViolation):
+        app.sql("INSERT INTO issue_search_data VALUES (1, 9999)")
+    with pytest.raises(psycopg.errors.ForeignKeyViolation):
+        app.sql("INSERT INTO epic_issues (epic_id, issue_id) VALUES (9999, 30)")
+    app.sql("DELETE FROM epics WHERE id = %s", [old_id])
+    app.sql("DELETE FROM issues WHERE id = 9")
+    app.sql("DELETE FROM projects WHERE id = 2")
+    assert app.column("SELECT issue_id FROM epic_issues ORDER BY 1") == [11, 16]
+    assert app.column("SELECT issue_id FROM issue_search_data") == [20]
+    assert app.column("SELECT id FROM issues WHERE id IN (9, 12)") == []
+    assert wi.value("SELECT bool_and(convalidated) FROM pg_constraint")
+    app.connection.close()
+
+
+def test_of_two_updates_that_race_only_those_that_a_table_would_allow_succeed(wi, connect):
+    build_legacy(wi)
+    adopt(wi, "cutover")
+
+    def race(first, second):
+        one, two = connect("read committed"), connect()
+        one.sql(first)
+        waiting = blocked(two, two.column, second + " RETURNING id")
+        one.commit()
+        return waiting.result()
+
+    versioned = (
+        "UPDATE issues SET title = '{}', lock_version = 1 WHERE id = 20 AND lock_version = 0"
+    )
+    assert race(versioned.format("One"), versioned.format("Two")) == []
+    weigh, retitle = (f"UPDATE issues SET {s} WHERE id = 21" for s in ("weight = 1", "title = 'T'"))
+    assert race(weigh, retitle) == [21]
+    assert wi.sql("SELECT title, weight FROM issues WHERE id IN (20, 21) ORDER BY id") == [
+        ("One", None),
+        ("T", 1),
+    ]
+    vote = "UPDATE issues SET upvotes_count = upvotes_count + 1 WHERE id = 22"
+    with pytest.raises(psycopg.errors.SerializationFailure):
+        race(vote, vote)
+    assert race("DELETE FROM issues WHERE id = 23", weigh.replace("21", "23")) == []
+
+
+def test_a_role_has_no_more_rights_on_a_view_than_it_had_on_the_table(wi, connect, role):
+    build_legacy(wi)
+    wi.sql(f'GRANT SELECT (id) ON issues TO "{role["user"]}"')
+    wi.sql("ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO PUBLIC")
+    wi.sql("ALTER TABLE epics ENABLE ROW LEVEL SECURITY")
+    adoption = adopt(wi, "verify")
+    with pytest.raises(errors.InUse, match="row-level security"):
+        adoption.cutover()
+    wi.sql("ALTER TABLE epics DISABLE ROW LEVEL SECURITY")
+    adoption.cutover()
+
+    reader = connect(**role)
+    assert reader.value("SELECT max(id) FROM issues") == 60
+    with pytest.raises(psycopg.errors.InsufficientPrivilege):
+        reader.sql("SELECT title FROM issues")
+    with pytest.raises(errors.InUse, match="cut over"):
+        adoption.abort()
+    reader.connection.close()
