@@ -124,7 +124,8 @@ class World:
         match function:
             case "adopted_item_id":
                 self.wi.sql(
-                    """INSERT INTO wi.adopted_rows (source, id, work_item_id, own, iid, namespace_id)
+                    """INSERT INTO wi.adopted_rows
+                           (source, id, work_item_id, own, iid, namespace_id)
                        VALUES ('New', %(id)s, %(id)s, true, %(id)s, %(namespace)s)
                        ON CONFLICT DO NOTHING""",
                     {"id": item, "namespace": namespace},

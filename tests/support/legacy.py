@@ -6,6 +6,7 @@ import psycopg
 import pytest
 
 from pywi.adoption import Adoption, read_mapping
+from pywi.databases import allow_create
 
 ROOT = Path(__file__).parents[2]
 GITLAB = read_mapping("gitlab-15")
@@ -17,6 +18,7 @@ not_on_citus = pytest.mark.not_on_citus("adoption needs the legacy tables on the
 def build_legacy(wi, files=("benchmarks/legacy.sql", "tests/adoption/dirty_rows.sql")):
     with psycopg.connect(wi.admin_dsn, autocommit=True) as admin:
         admin.execute(f'GRANT CREATE ON SCHEMA public TO "{wi.connection.info.user}"')
+    allow_create(wi.admin_dsn, wi.connection.info.user)
     for name in files:
         wi.connection.execute((ROOT / name).read_text())
 
