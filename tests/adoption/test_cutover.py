@@ -106,6 +106,8 @@ def test_both_sides_write_and_each_sees_the_other(wi, connect, role):
     assert wi.sql("SELECT path, visibility::text FROM wi.namespaces WHERE id = 13") == [
         ("acme/crew", "private")
     ]
+    app.sql("UPDATE project_features SET issues_access_level = 10 WHERE project_id = 4")
+    assert wi.get_item(2, 14)["reference"] == "acme/off#14"
     with pytest.raises(errors.HierarchyRule):
         app.sql(
             "INSERT INTO work_item_parent_links (work_item_id, work_item_parent_id) VALUES (30, 31)"

@@ -21,6 +21,7 @@ def test_the_example_tracker_goes_through_every_step_twice_on_the_command_line(w
     assert "0 different" in step("verify")
     assert cli("adopt", "cutover", input="n\n").exit_code == 1
     step("cutover", "--yes")
+    assert cli("install").exit_code == 0
     step("finish", "--yes")
     assert step("status").endswith("Phase: finished.\n")
 

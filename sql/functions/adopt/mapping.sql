@@ -188,6 +188,10 @@ BEGIN
         SELECT format('map_tables names the unknown kind %s', wi._quote(t.kind))
         FROM wi._adopt_tables() t WHERE t.kind NOT IN (SELECT k.kind FROM wi._adoption_kinds k)
         UNION ALL
+        SELECT format('map_tables gives no other_id for the %s of %s', t.kind, t.name)
+        FROM wi._adopt_tables() t
+        WHERE t.kind IN ('members', 'label_uses', 'assignees', 'links') AND t.other_id IS NULL
+        UNION ALL
         SELECT format('%s reads %s, which is not in map_tables', c.reader, c.relation)
         FROM wi._adopt_read_columns() c
         WHERE c.relation NOT IN (SELECT wi._adopt_legacy_name(t.name)::regclass

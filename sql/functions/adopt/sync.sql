@@ -76,7 +76,8 @@ THEN
 END
 $$;
 
--- After the cutover, what was done to a row stays listed though the row is now in order.
+-- After the cutover, what was done to a row stays listed though the row is now in order. Only a seal
+-- is lifted, since that is what keeps a namespace's members out.
 CREATE FUNCTION wi._adopt_list_problems(
     kind text, source text, ids bigint[], pairs wi._adoption_pair[]
 ) RETURNS void
@@ -84,7 +85,7 @@ LANGUAGE plpgsql AS $$
 BEGIN
     DELETE FROM wi.adoption_problems p
     WHERE p.kind = _adopt_list_problems.kind AND p.source = _adopt_list_problems.source
-        AND p.id = ANY (ids) AND NOT wi._adopt_is_cut_over();
+        AND p.id = ANY (ids) AND (p.rule = 'sealed' OR NOT wi._adopt_is_cut_over());
     INSERT INTO wi.adoption_problems (kind, source, id, other_id, rule, detail, action)
     SELECT kind, source, p.id, p.other_id, e ->> 0, e ->> 1, e ->> 2
     FROM unnest(pairs) p, jsonb_array_elements(p.problems) e
