@@ -47,6 +47,10 @@ BEGIN
         END IF;
     END IF;
     NEW.id := coalesce(NEW.id, nextval('wi.work_item_events_id_seq'::regclass));
+    -- Whatever adds to an item records an event. A trigger of its own would slow every write.
+    IF wi._is_time_to_analyze(NEW.id) THEN
+        PERFORM wi._analyze_grown();
+    END IF;
     RETURN NEW;
 END
 $$;

@@ -1,4 +1,4 @@
-"""Plans are cached while the install is tiny and analyzed. Then it grows, and nobody analyzes."""
+"""Plans are cached while the install is tiny. Then it grows, and nobody analyzes."""
 
 import pytest
 
@@ -83,8 +83,10 @@ def analyze_tiny(wi, org):
     wi.sql(f"ANALYZE {', '.join(wi.column(TABLES, [wi.schema]))}")
 
 
-def test_no_single_item_call_grows_with_the_tables(wi, org, connect):
-    analyze_tiny(wi, org)
+@pytest.mark.parametrize("analyzed", [True, False])
+def test_no_single_item_call_grows_with_the_tables(wi, org, connect, analyzed):
+    if analyzed:
+        analyze_tiny(wi, org)
     heavy_reads(wi, org)
     grow(connect(), org)
 

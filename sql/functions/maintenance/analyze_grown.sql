@@ -1,7 +1,7 @@
 -- A session keeps its plans until a table is analyzed. Those made for a table that was analyzed
 -- while tiny read whole indexes, even to check a foreign key, and no planner setting prevents it.
 -- Autovacuum comes a minute later at best, and never inside a transaction, so a small table is
--- analyzed here whenever it has doubled. A table that was never analyzed is planned as a large one.
+-- analyzed here whenever it has doubled. A table that was never analyzed is not taken for tiny.
 CREATE FUNCTION wi._analyze_grown() RETURNS void
 LANGUAGE plpgsql SET client_min_messages = error AS $$
 DECLARE
@@ -23,3 +23,7 @@ BEGIN
     END LOOP;
 END
 $$;
+
+-- The interval is a prime, since a steady pattern of writes can leave every second id unused.
+CREATE FUNCTION wi._is_time_to_analyze(new_id bigint) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT new_id % 251 = 0 $$;
