@@ -28,14 +28,14 @@ $$;
 
 CREATE FUNCTION wi._subtree_ids(namespace_id bigint) RETURNS bigint[]
 LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    -- As a join, a plan made for a small table can walk all namespaces in the order of their ids.
+    v_key text := (SELECT n.traversal_key FROM wi.namespaces n WHERE n.id = namespace_id);
+    v_ids bigint[] := ARRAY(
+        SELECT n.id FROM wi.namespaces n
+        WHERE n.traversal_key >= v_key AND n.traversal_key < wi._subtree_end(v_key));
 BEGIN
-    RETURN ARRAY(
-        SELECT n.id
-        FROM wi.namespaces top
-        JOIN wi.namespaces n ON n.traversal_key >= top.traversal_key
-            AND n.traversal_key < wi._subtree_end(top.traversal_key)
-        WHERE top.id = _subtree_ids.namespace_id
-        ORDER BY n.id);
+    RETURN ARRAY(SELECT id FROM unnest(v_ids) id ORDER BY id);
 END
 $$;
 
