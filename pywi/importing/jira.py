@@ -87,6 +87,9 @@ class JiraSheet(Sheet):
 
     def _stamp(self, meaning: str, date: str, author: str) -> Record:
         key = author if re.search(r"[0-9a-f]{12}", author) else author.casefold()
+        # Someone who only comments has no column of names, and --user must still find them.
+        if key and self.source.is_new("commenter", key):
+            self.definitions.append({"kind": "user", "at": self.where, "key": key})
         return {"created_at": self.parsed(meaning, self.times.moment, date), "author": key or None}
 
     def note(self, text: str) -> Record | None:

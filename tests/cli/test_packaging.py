@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.imports import github_issue
+from tests.support.imports import SAMPLES, github_issue
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -66,3 +66,8 @@ def test_an_installed_package_installs_imports_and_lists(package, need, empty_ds
     listed = json.loads(pywi("list", "acme", "--json"))
     assert [item["reference"] for item in listed] == ["acme/sim#9", "acme/sim#4"]
     assert (target / "bin" / "pywi").exists()
+
+    if (real := SAMPLES / "github-rest.json").exists():
+        reports = [json.loads(pywi("import", real, "--into", "real/sim", "--json")) for _ in "12"]
+        assert [(r["created"], r["unchanged"]) for r in reports] == [(393, 0), (0, 393)]
+        assert pywi("list", "real", "--count") == "393\n"

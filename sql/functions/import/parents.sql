@@ -59,8 +59,7 @@ EXCEPTION WHEN SQLSTATE 'WI000' THEN
         AND wi._is_under(parent_ids[1], (v_item.origin).work_item_id)
     THEN
         PERFORM wi._fail('hierarchy_rule',
-            format(
-            '%s: its parent %s would close a cycle', v_item.at, wi._quote(
+            format('%s: its parent %s would close a cycle', v_item.at, wi._quote(
                 coalesce(v_item.record #>> '{parent, key}', v_item.record #>> '{parent, id}'))));
     ELSE
         PERFORM wi._import_notice(run, 'not carried over: parents that break a rule',

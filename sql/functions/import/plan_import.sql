@@ -100,7 +100,7 @@ BEGIN
             'the export is in a later format than this pywi reads');
     END IF;
     PERFORM wi._drop_repeated_records(run);
-    PERFORM wi._check_user_mapping(run);
+    PERFORM wi._match_imported_users(run);
     run := wi._import_projects(run);
     PERFORM wi._import_scheme(run);
     PERFORM wi._import_definitions(run);

@@ -1,20 +1,78 @@
--- A name in the `users` option that nobody has is a typing error, and would misattribute items.
-CREATE FUNCTION wi._check_user_mapping(run wi.imports) RETURNS void
-LANGUAGE plpgsql STABLE AS $$
+-- Notes, in records of the kind _account, who in the file is which account that exists already.
+-- Anyone can choose a display name, so it counts only if no key or username is spelled so, and a
+-- name that two people in the file share stands for neither.
+CREATE FUNCTION wi._match_imported_users(run wi.imports) RETURNS void
+LANGUAGE plpgsql AS $$
 DECLARE
-    v_unused text;
+    v_found record;
+    v_unused jsonb := run.options -> 'users';
 BEGIN
-    IF run.options -> 'users' <> '{}' THEN
-        SELECT min(k) INTO v_unused FROM jsonb_object_keys((run.options -> 'users') - ARRAY(
-            SELECT wi._fold(n)
-            FROM wi.import_records r,
-                unnest(ARRAY[r.key, r.record ->> 'username', r.record ->> 'name']) n
-            WHERE r.import_id = run.id AND r.kind = 'user')) k;
-        IF v_unused IS NOT NULL THEN
-            PERFORM wi._fail('not_found',
-                format('the records have no user %s', wi._quote(v_unused)));
-        END IF;
+    IF v_unused = '{}' AND run.options -> 'match_users' = 'false' THEN
+        RETURN;
     END IF;
+    FOR v_found IN
+        SELECT DISTINCT ON (n.name) n.name, (run.options -> 'users' -> n.name)::bigint AS user_id,
+            array_agg(DISTINCT r.key) AS keys,
+            -- A file can know one person by an id in one column and by the bare name in another.
+            array_agg(DISTINCT r.key) FILTER (WHERE wi._fold(r.key) <> n.name) AS people
+        FROM wi.import_records r, LATERAL (VALUES
+            (wi._fold(r.key), false),
+            (wi._fold(r.record ->> 'username'), false),
+            (wi._fold(r.record ->> 'name'), true)) n (name, displayed)
+        WHERE r.import_id = run.id AND r.kind = 'user' AND run.options -> 'users' ? n.name
+        GROUP BY n.name, n.displayed
+        ORDER BY n.name, n.displayed
+    LOOP
+        IF cardinality(v_found.people) > 1 THEN
+            PERFORM wi._fail('invalid_argument',
+                format('the records have %s users called %s',
+                    cardinality(v_found.people), wi._quote(v_found.name)),
+                format('Name one by its key, such as %s or %s.',
+                    wi._quote(v_found.people[1]), wi._quote(v_found.people[2])));
+        END IF;
+        INSERT INTO wi.import_records (import_id, kind, key, number)
+        SELECT run.id, '_account', k, v_found.user_id FROM unnest(v_found.keys) k;
+        v_unused := v_unused - v_found.name;
+    END LOOP;
+    -- A name that nobody has is a typing error, and would misattribute items.
+    IF v_unused <> '{}' THEN
+        PERFORM wi._fail('not_found', format('the records have no user %s',
+            wi._quote((SELECT min(k) FROM jsonb_object_keys(v_unused) k))));
+    END IF;
+
+    IF run.options -> 'match_users' = 'true' THEN
+        INSERT INTO wi.import_records (import_id, kind, key)
+        SELECT run.id, '_namesakes', left(n.name, 255)
+        FROM wi.import_records r, wi._fold(r.record ->> 'username') n (name)
+        WHERE r.import_id = run.id AND r.kind = 'user' AND wi._fold(r.key) <> n.name
+        GROUP BY n.name HAVING count(DISTINCT r.key) > 1;
+    END IF;
+END
+$$;
+
+-- The existing account that the options give to a user of the file, if any.
+CREATE FUNCTION wi._matched_user(run wi.imports, key text, username text) RETURNS bigint
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_name text := wi._fold(username);
+    v_id bigint := (
+        SELECT r.number FROM wi.import_records r
+        WHERE r.import_id = run.id AND r.kind = '_account' AND r.project = ''
+            AND r.key = _matched_user.key
+        ORDER BY r.place
+        LIMIT 1);
+BEGIN
+    IF v_id IS NOT NULL OR run.options -> 'match_users' = 'false' THEN
+        RETURN v_id;
+    ELSIF EXISTS (
+        SELECT FROM wi.import_records r
+        WHERE r.import_id = run.id AND r.kind = '_namesakes' AND r.project = '' AND r.key = v_name)
+    THEN
+        PERFORM wi._import_notice(run, 'users were not matched, since several share their name',
+            format('%s (%s)', username, key));
+        RETURN NULL;
+    END IF;
+    RETURN (SELECT u.id FROM wi.users u WHERE u.key = v_name);
 END
 $$;
 
@@ -68,13 +126,7 @@ BEGIN
     ORDER BY u.namespace_id = run.namespace_id DESC, u.namespace_id
     LIMIT 1;
 
-    v_id := coalesce(
-        run.options -> 'users' -> wi._fold(key),
-        run.options -> 'users' -> wi._fold(v_username),
-        run.options -> 'users' -> wi._fold(v_user ->> 'name'))::bigint;
-    IF v_id IS NULL AND run.options -> 'match_users' = 'true' THEN
-        SELECT u.id INTO v_id FROM wi.users u WHERE u.key = wi._fold(v_username);
-    END IF;
+    v_id := wi._matched_user(run, key, v_username);
     IF v_id IS NULL AND v_earlier.identity IS NULL THEN
         v_id := wi._create_placeholder(run, v_username,
             wi._object('a user', v_user - '{key, project, username}'::text[],
