@@ -12,6 +12,7 @@ from pywi.cli.database import Database, database_options
 from pywi.cli.output import print_json, print_table, safe
 from pywi.cli.people import actor_for, as_option, usernames
 from pywi.client import MAX_PAGE_SIZE, Client, all_pages
+from pywi.importing.cells import guarded
 
 _DEFAULT_LIMIT = 20
 _CSV_COLUMNS = (
@@ -19,7 +20,6 @@ _CSV_COLUMNS = (
     *("labels", "milestone", "iteration", "weight", "health_status", "start_date", "due_date"),
     *("created_at", "updated_at", "closed_at"),
 )
-_FORMULA_STARTS = tuple("=+-@\t\r＝＋－＠")
 
 
 def _json_object(_: click.Context, __: click.Parameter, text: str | None) -> dict[str, Any]:
@@ -194,12 +194,10 @@ def _print_csv(rows: Iterable[Any], name: Callable[[int | None], str | None]) ->
 
 
 def _cell(value: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
     if isinstance(value, datetime):
         return value.astimezone(UTC).isoformat()
     if isinstance(value, list):
         value = ", ".join(value)
     if not isinstance(value, str):
         return value
-    text = safe(value, multiline=True)
-    return f"'{text}" if text.lstrip(" \n").startswith(_FORMULA_STARTS) else text
+    return guarded(safe(value, multiline=True))

@@ -9,9 +9,18 @@ from pywi.importing.headers import fold, vocabulary
 
 _NUMBER = re.compile(r"-?(\d+([.,]\d+)?|\.\d+)([eE][+-]?\d\d?)?")
 _GROUPED = re.compile(r"-?\d{1,3}(?P<mark>[,.' ])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?")
-_DURATION = re.compile(r"(\d+(?:[.,]\d+)?)\s*(mo|[wdhms])[a-z]*[\s,]*")
+_DURATION = re.compile(r"(\d+(?:[.,]\d+)?)\s*([a-z]+)[\s,]*")
+_UNITS = vocabulary(
+    mo="mo|month|months",
+    w="w|wk|wks|week|weeks",
+    d="d|day|days",
+    h="h|hr|hrs|hour|hours",
+    m="m|min|mins|minute|minutes",
+    s="s|sec|secs|second|seconds",
+)
 # Jira's and GitLab's default working time.
 _SECONDS = {"mo": 576_000, "w": 144_000, "d": 28_800, "h": 3600, "m": 60, "s": 1}
+_FORMULA = re.compile(r"'*[ \n]*[-=+@\t\r＝＋－＠]")
 _BOOLEANS = vocabulary(
     yes="Yes|Y|True|T|1|X|On|Sí|Oui|Sim|Ja|Wahr|Vrai|Verdadero|예",
     no="No|N|False|F|0|Off|Non|Não|Nein|Falsch|Faux|Falso|아니요",
@@ -54,12 +63,14 @@ def json_number(value: Decimal) -> int | float:
 
 def seconds(text: str) -> int:
     """A number of seconds, or such as "1h 30m"."""
-    if _NUMBER.fullmatch(text):
+    # 1.5 is more likely hours, and 3.600 an hour, than a fraction of a second.
+    if re.fullmatch(r"-?\d{1,15}([.,]00?)?", text):
         return round(number(text))
     spelled = text.lower().removeprefix("-")
-    if _DURATION.sub("", spelled):
-        raise ValueError(f'"{text[:80]}" is not a duration such as "1h 30m" or 5400')
-    total = sum(number(amount) * _SECONDS[unit] for amount, unit in _DURATION.findall(spelled))
+    parts = _DURATION.findall(spelled) if len(text) < 100 else []
+    if not parts or _DURATION.sub("", spelled) or any(unit not in _UNITS for _, unit in parts):
+        raise ValueError(f'"{text[:80]}" is not a duration such as "1h 30m", or whole seconds')
+    total = sum(number(amount) * _SECONDS[_UNITS[unit]] for amount, unit in parts)
     return round(-total if text.startswith("-") else total)
 
 
@@ -76,6 +87,10 @@ def category(status: str) -> str | None:
     return _CATEGORIES.get(fold(status))
 
 
+def guarded(text: str) -> str:
+    """With an apostrophe where a spreadsheet would run the cell as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
 def unguarded(text: str) -> str:
-    """Without the apostrophe that keeps a spreadsheet from running the cell as a formula."""
-    return text[1:] if text[:1] == "'" and text[1:2] in tuple("=+-@\t") else text
+    return text[1:] if text[:1] == "'" and _FORMULA.match(text) else text

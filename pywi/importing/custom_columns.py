@@ -14,6 +14,7 @@ from pywi.importing.times import AmbiguousDate, Times
 # A leading zero or a 16th digit marks a code, which a number would not give back as written.
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d{1,6}|,\d{1,2})?")
 _WITH_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}((,\d{3}){1,3}\.|([.\s]\d{3}){1,3},)\d{1,2}")
+_MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _EMPTY = ("", "{}")
 _MAX_OPTIONS = 200
 _ANY_KIND = ["number", "date", "boolean", "multi_select", "text"]
@@ -31,6 +32,7 @@ class _Field:
     kinds: list[str]
     options: set[str] = field(default_factory=set)
     decimal_marks: set[str] = field(default_factory=set)
+    has_fractions: bool = False
     used: bool = False
     several: bool = False
 
@@ -81,6 +83,7 @@ class CustomColumns:
         if kind == "number":
             # Beside a decimal comma, 1.250 may well be a thousand and more.
             custom.decimal_marks.update(re.findall(r"[.,](?=\d+$)", text))
+            custom.has_fractions |= "." in text and not _MAYBE_THOUSANDS.fullmatch(text)
             fits = _NUMBER.fullmatch(text) or _WITH_THOUSANDS.fullmatch(text)
             return bool(fits) and len(custom.decimal_marks) < 2
         if kind == "boolean":
@@ -123,6 +126,9 @@ class CustomColumns:
 
 def _settled(custom: _Field) -> list[_Field]:
     """Jira repeats a header for a list of choices, and also for two fields of the same name."""
+    # Where every point has three digits after it, it may as well mark thousands.
+    if custom.kinds[0] == "number" and custom.decimal_marks == {"."} and not custom.has_fractions:
+        custom.kinds = custom.kinds[1:]
     kind = custom.kinds[0]
     if kind == "multi_select" and not custom.several and custom.columns[0].meaning != "choices":
         custom.kinds = ["text"]

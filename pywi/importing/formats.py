@@ -9,7 +9,7 @@ from pywi.importing.gitlab_csv import GitLabSheet
 from pywi.importing.jira import JiraSheet
 from pywi.importing.json_files import json_lines
 from pywi.importing.sheet import Sheet
-from pywi.importing.source import BadFile, Record, Source
+from pywi.importing.source import BadFile, Record, Source, Verbatim
 from pywi.importing.table import Table
 
 _SHEETS = {"jira": JiraSheet, "gitlab-csv": GitLabSheet, "csv": Sheet}
@@ -39,13 +39,11 @@ def read(source: Source) -> Reading:
 
 def _container(source: Source) -> str | None:
     """The format, unless it is one of the CSV ones."""
-    if source.path.is_dir():
+    if source.path.is_dir() or gitlab_export.is_archive(source.path):
         return "gitlab-export"
     with source.path.open("rb") as raw:
-        magic = raw.read(262)
-    if magic.startswith(b"\x1f\x8b") or magic[257:] == b"ustar":
-        return "gitlab-export"
-    if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        magic = raw.read(4)
+    if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         raise BadFile("the file is a workbook or a zip archive; save or unpack it as CSV")
     with source.text() as file:
         start = file.read(2**16).lstrip()
@@ -63,9 +61,9 @@ def _read_export(source: Source) -> Iterator[Record]:
     """`pywi export` writes the engine's own records, and ends with a mark that it is complete."""
     ended = False
     with source.text() as file:
-        for where, record in json_lines(file):
+        for where, record, line in json_lines(file):
             ended = record.get("kind") == "end"
-            yield record | {"at": where}
+            yield Verbatim(record, where, line) if record else {"at": where}
     if not ended:
         raise BadFile('the export is cut short: its last record is not of the kind "end"')
 

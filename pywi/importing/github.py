@@ -6,11 +6,12 @@ from functools import lru_cache
 from typing import Any
 
 from pywi.importing.cells import identifier
-from pywi.importing.json_files import keys_by_prefix, values_at
+from pywi.importing.json_files import keys_by_prefix, lists_like, values_at
 from pywi.importing.source import BadFile, Record, Source, shaped
 from pywi.importing.times import Times
 
 _URL = re.compile(r"/([^/]+/[^/]+)/(issues|pulls?)/(\d+)$")
+_ISSUE_LIST = re.compile(r"(?i)(issues|(^|\.)(open|opened|closed|items))(\.nodes|\.edges\.node)?$")
 _STATES = {"open": "opened", "opened": "opened", "closed": "closed"}
 _CANCELED = {"not_planned": "Won't do", "duplicate": "Duplicate"}
 # Read below, or else only addresses, ids and summaries of what is read.
@@ -30,14 +31,38 @@ def read(source: Source) -> Iterator[Record]:
     if prefix is None:
         return
     times = Times(source.options)
+    for number, value in enumerate(_values(source, prefix), 1):
+        where = f"record {number}"
+        if not isinstance(value, dict):
+            raise BadFile(f"{where} is not a JSON object")
+        with shaped(where, "GitHub"):
+            records = list(_Issue(source, times, where, value).records())
+        yield from records
+
+
+def _values(source: Source, prefix: str) -> Iterator[Any]:
+    wrapped = bool(_list_name(prefix))
+    for each in _issue_lists(source, prefix) if wrapped else [prefix]:
+        with source.text() as file:
+            yield from values_at(file, each, alone=not wrapped)
+
+
+def _list_name(prefix: str) -> str:
+    return ".".join(part for part in prefix.split(".") if part != "item")
+
+
+def _issue_lists(source: Source, prefix: str) -> list[str]:
+    """A wrapper can hold several lists, and milestones and pull requests have titles too."""
     with source.text() as file:
-        for number, value in enumerate(values_at(file, prefix), 1):
-            where = f"record {number}"
-            if not isinstance(value, dict):
-                raise BadFile(f"{where} is not a JSON object")
-            with shaped(where, "GitHub"):
-                records = list(_Issue(source, times, where, value).records())
-            yield from records
+        lists = lists_like(file, prefix)
+    wanted = [each for each in lists if len(lists) == 1 or _ISSUE_LIST.search(_list_name(each))]
+    if not wanted:
+        names = ", ".join(f'"{_list_name(each)[:80]}"' for each in lists)
+        raise BadFile(f'the JSON holds the lists {names}; call the one to import "issues"')
+    for each, length in lists.items():
+        if each not in wanted:
+            source.omit("other lists in the JSON", _list_name(each)[:80], length)
+    return wanted
 
 
 def _issues_prefix(keys: dict[str, set[str]]) -> str | None:
@@ -248,6 +273,13 @@ class _Issue:
         issue, omit = self.issue, self.source.omit
         if isinstance(count := issue.get("comments", issue.get("commentscount")), int):
             omit("comments (the file holds only their number)", self.where, count)
+        for key in ("comments", "labels", "assignees"):
+            if isinstance(page := issue.get(key), dict):
+                count = max((page.get("totalCount") or 0) - len(_nodes(page)), 0)
+                omit(f"{key} (the file holds only their number)", self.where, count)
+        if "parent" not in issue and "parentissueurl" not in issue:
+            count = len(_nodes(issue.get("subissues")))
+            omit("sub-issues (the file does not give each issue's parent)", self.where, count)
         reactions = issue.get("reactions")
         count = (reactions.get("total_count") or 0) if isinstance(reactions, dict) else 0
         count += sum(group["users"]["totalCount"] for group in issue.get("reactiongroups") or ())

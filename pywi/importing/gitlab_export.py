@@ -13,6 +13,7 @@ from pywi.importing.source import BadFile, Record, Source, shaped
 
 MAX_ARCHIVE_BYTES = 20 * 2**30
 MAX_ARCHIVE_MEMBERS = 500_000
+_MAX_HEADER_BYTES = 2**16
 
 _RELATION = re.compile(r"(?:^|/)tree/(?:project|groups/(\d+))/(\w+)\.ndjson$")
 _SETTINGS = re.compile(r"(?:^|/)tree/(?:project|groups/(\d+))\.json$")
@@ -38,11 +39,26 @@ def read(source: Source) -> Iterator[Record]:
         for name, file in _files(source.path):
             found = found or bool(_RELATION.search(name) or _SINGLE_FILE.fullmatch(name))
             yield from export.file(name, file)
-    except (tarfile.TarError, EOFError, zlib.error, OSError) as error:
-        raise BadFile(f"the archive cannot be read: {error}") from error
+    except (tarfile.TarError, EOFError, zlib.error, OSError, RecursionError) as error:
+        problem = str(error).partition(":\n")[0]
+        raise BadFile(f"the archive cannot be read as a .tar.gz: {problem}") from error
     if not found:
         raise BadFile("found no tree/project/issues.ndjson, so this is not a GitLab export")
     yield from export.projects.values()
+
+
+def is_archive(path: Path) -> bool:
+    with path.open("rb") as file:
+        magic = file.read(262)
+    return magic.startswith(b"\x1f\x8b") or magic[257:] == b"ustar"
+
+
+class _Member(tarfile.TarInfo):
+    def _proc_member(self, archive: tarfile.TarFile) -> Any:
+        """tarfile's hook for subclasses. It would read a header of any size into memory."""
+        if self.type in b"xXgLK" and self.size > _MAX_HEADER_BYTES:
+            raise tarfile.TarError(f"a header is past the limit of {_MAX_HEADER_BYTES >> 10} KiB")
+        return super()._proc_member(archive)  # type: ignore[misc]
 
 
 def _wanted(name: str) -> bool:
@@ -58,13 +74,11 @@ def _files(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
             if _wanted(name) and not inner.is_symlink():
                 with inner.open("rb") as file:
                     yield name, file
-    elif not tarfile.is_tarfile(path):
+    elif not is_archive(path):
         with path.open("rb") as file:
-            if file.peek(2).startswith(b"\x1f\x8b"):
-                raise BadFile("the archive cannot be read as a .tar.gz; unpack any other first")
             yield "tree/project/issues.ndjson", file
     else:
-        with tarfile.open(path, "r:*") as archive:
+        with tarfile.open(path, "r:*", tarinfo=_Member) as archive:
             size = 0
             for count, member in enumerate(iter(archive.next, None), 1):
                 size += member.size
@@ -73,6 +87,7 @@ def _files(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
                         f"the archive is past the limit of {MAX_ARCHIVE_BYTES >> 30} GiB unpacked "
                         f"or {MAX_ARCHIVE_MEMBERS:,} files; unpack its tree/ folder and import that"
                     )
+                archive.members.clear()  # type: ignore[attr-defined]  # It keeps every header.
                 if member.isfile() and _wanted(member.name):
                     yield member.name, archive.extractfile(member) or io.BytesIO()
 
@@ -89,7 +104,7 @@ class _Export:
         if found := _RELATION.search(name):
             self.project = found[1] or ""
             if found[2] in (*self.readers(), *_OMITTED):
-                for where, value in json_lines(file, f"{found[2]}.ndjson line"):
+                for where, value, _ in json_lines(file, f"{found[2]}.ndjson line"):
                     yield from self.record(found[2], where, value)
         elif found := _SETTINGS.search(name):
             self.project = found[1] or ""

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import count
 from typing import IO, Any, TextIO
@@ -11,6 +12,7 @@ import ijson
 from pywi.importing.source import MAX_RECORD_BYTES, BadFile, Record, too_large
 
 _MAX_DEPTH = 100
+_MAX_LISTS = 100
 _STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+("|\Z)', re.DOTALL)
 _BRACKET = re.compile(r"[][{}]")
 _ESCAPE = re.compile(r"(?i)\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))")
@@ -27,6 +29,7 @@ class _Metered:
         self.pending = 0
         self._depth = 0
         self._in_string = False
+        self._outermost = ""
 
     def read(self, size: int) -> bytes:
         # No chunk ends inside an escape.
@@ -50,9 +53,20 @@ class _Metered:
         pieces = _STRING.split('"' * self._in_string + text)
         self._in_string = len(pieces) > 1 and not pieces[-2]
         for bracket in _BRACKET.findall("".join(pieces)):
+            if self._depth == 0:
+                self._check_page(bracket)
             self._depth += 1 if bracket in "[{" else -1
             if self._depth > _MAX_DEPTH:
                 raise BadFile(f"the JSON is nested deeper than the limit of {_MAX_DEPTH}")
+
+    def _check_page(self, bracket: str) -> None:
+        """A download that met a rate limit has the API's error object in place of a page."""
+        self._outermost = self._outermost or bracket
+        if {bracket, self._outermost} == {"[", "{"}:
+            raise BadFile(
+                "the file mixes JSON arrays and objects, as when a page is an API's error message; "
+                "download it again"
+            )
 
     def invalid(self, error: Exception) -> BadFile:
         detail = error.args[0]
@@ -100,8 +114,32 @@ def keys_by_prefix(file: TextIO, events: int = 20_000) -> dict[str, set[str]]:
     return keys
 
 
-def json_lines(file: IO[Any], name: str = "line") -> Iterator[tuple[str, Record]]:
-    """Each line's place and object. Blank lines and `null` are skipped."""
+def lists_like(file: TextIO, prefix: str) -> Counter[str]:
+    """The prefixes as deep as this one that have objects with a title, and how many.
+
+    Each of those objects is held to the limit of a record.
+    """
+    metered = _Metered(file)
+    found: Counter[str] = Counter()
+    try:
+        parser = ijson.parse(metered, multiple_values=True, use_float=True, buf_size=2**18)
+        for here, event, value in parser:
+            depth = here.count(".") - prefix.count(".")
+            if depth < 0 or (depth == 0 and event != "map_key"):
+                metered.pending = 0
+            elif depth == 0 and value.lower() == "title":
+                if here.endswith((".item", ".node")):
+                    found[here] += 1
+                    metered.records += 1
+                if len(found) > _MAX_LISTS:
+                    raise BadFile(f"the JSON holds more than the limit of {_MAX_LISTS} lists")
+    except ijson.JSONError as error:
+        raise metered.invalid(error) from error
+    return found
+
+
+def json_lines(file: IO[Any], name: str = "line") -> Iterator[tuple[str, Record, Any]]:
+    """Each line's place, object and text. Blank lines and `null` are skipped."""
     for number in count(1):
         where = f"{name} {number}"
         line = file.readline(MAX_RECORD_BYTES + 1)
@@ -114,6 +152,6 @@ def json_lines(file: IO[Any], name: str = "line") -> Iterator[tuple[str, Record]
         except (ValueError, RecursionError) as error:
             raise BadFile(f"{where} is not valid JSON: {getattr(error, 'msg', error)}") from error
         if isinstance(value, dict):
-            yield where, value
+            yield where, value, line
         elif value is not None:
             raise BadFile(f"{where} is not a JSON object")

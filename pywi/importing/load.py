@@ -11,7 +11,7 @@ from psycopg.types.json import Jsonb
 
 from pywi.client import Client
 from pywi.importing import formats
-from pywi.importing.source import BadFile, Options, Record, Source
+from pywi.importing.source import BadFile, Options, Record, Source, Verbatim
 
 Progress = Callable[[str, int, int | None], None]
 
@@ -76,6 +76,8 @@ def _batches(source: Source, records: Iterable[Record]) -> Iterator[list[str]]:
             raise BadFile(f"{record['at']}: {error}") from error
         if "\\u0000" in text or (not text.isascii() and _UNSTORABLE.search(text)):
             text = _encode({key: _cleaned(source, record, key, record[key]) for key in record})
+        elif isinstance(record, Verbatim):
+            text = record.text
         batch.append(text)
         size += len(text)
         if size > _BATCH_CHARACTERS or len(batch) == 5000:

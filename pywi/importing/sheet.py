@@ -21,6 +21,11 @@ _MOMENTS = ("created_at", "updated_at", "closed_at")
 _DAYS = ("start_date", "due_date")
 # An item has one of each. The custom fields that keep those before its last.
 _EARLIER = {"milestone": "Earlier milestones", "iteration": "Earlier iterations"}
+_ADD_UP = ("custom", "ignore", "labels", "comment", "confidential")
+_SINGLE = {
+    *("title", "description", "type", "state", "status", "weight", "health_status", "parent"),
+    *("time_estimate", "time_spent", *_MOMENTS, *_DAYS),
+}
 _CUSTOM = ("custom", "choices", "priority", "resolution")
 
 
@@ -43,6 +48,7 @@ class Sheet:
         self.custom = CustomColumns(
             [column for meaning in _CUSTOM for column in self.columns.get(meaning, ())], self.times
         )
+        self.repeated = sorted(m for m in _SINGLE if len(self.columns.get(m, ())) > 1)
         self.row: list[str] = []
         self.where = ""
         self.extra: Record = {}
@@ -51,7 +57,7 @@ class Sheet:
     def meaning(self, column: Column) -> str:
         """Of two columns that could be one field, such as Title and Name, the second is custom."""
         rivals = self.columns.get(column.meaning)
-        if not rivals or column.meaning in ("custom", "ignore", "labels", "comment"):
+        if not rivals or column.meaning in _ADD_UP:
             return column.meaning or ("custom" if column.header else "")
         if headers.fold(rivals[0].header) == headers.fold(column.header):
             return column.meaning
@@ -131,7 +137,7 @@ class Sheet:
             return item | {"number": int(found[2]) or None, "alias": item["key"]}
         if found := _NUMBER.fullmatch(key):
             return item | {"number": int(found[1])}
-        if "#" in key and key.rpartition("#")[2].isdecimal():
+        if re.search(r"#\d{1,15}$", key):
             return item | {"number": int(item["key"]) or None}
         self.extra[self.columns["key"][0].header] = key
         return item
@@ -157,7 +163,8 @@ class Sheet:
         return item
 
     def is_confidential(self) -> bool:
-        return bool(self.parsed("confidential", cells.boolean))
+        texts = self.cells("confidential")
+        return any(self.parsed("confidential", cells.boolean, text) for text in texts)
 
     def dates(self) -> Record:
         return self.present(
@@ -236,6 +243,9 @@ class Sheet:
         return {"body": text}
 
     def count_the_rest(self) -> None:
+        for meaning in self.repeated:
+            others = len(set(self.cells(meaning))) - 1
+            self.source.omit(f"further columns of {meaning}", self.where, max(others, 0))
         for column in self.columns.get("", ()):
             if self.row[column.index].strip() not in ("", "0", "No"):
                 name = (

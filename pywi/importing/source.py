@@ -16,6 +16,14 @@ MAX_RECORD_BYTES = 16 * 2**20
 _MAX_EXAMPLES = 5
 
 
+class Verbatim(Record):
+    """A record with the JSON that it was read from, whose numbers a float would round."""
+
+    def __init__(self, record: Record, at: str, text: str) -> None:
+        super().__init__(record, at=at)
+        self.text = f'{text.rstrip().removesuffix("}")}, "at": "{at}"}}'
+
+
 class BadFile(PywiError):
     """The file cannot be read as it stands. The message says where, and what would settle it."""
 

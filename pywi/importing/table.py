@@ -30,17 +30,25 @@ class Table:
             raise source.wrong_encoding()
         csv.field_size_limit(MAX_RECORD_BYTES)
         best, best_score = None, 0
+        skipped: list[int] = []
         for delimiter in _DELIMITERS:
             reader = csv.reader(io.StringIO(start), delimiter=delimiter, skipinitialspace=True)
+            above: list[int] = []
             for row in islice(filter(any, reader), _HEADER_WITHIN_ROWS):
                 if (row_score := score(row)) > best_score:
                     best, best_score = cls(source, delimiter, row, reader.line_num), row_score
+                    skipped = list(above)
+                if sum(map(bool, row)) > 1:
+                    above.append(reader.line_num)
         if best is None:
             first = start.strip().partition("\n")[0][:80]
             raise BadFile(
                 f'found no title column in a file that begins "{first}"; '
                 'name it with --map "HEADER=title"'
             )
+        # One cell alone is a caption, whereas more may be data.
+        for line in skipped:
+            source.omit(f"rows above the header in line {best.header_line}", f"line {line}")
         return best
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
@@ -50,11 +58,10 @@ class Table:
             for _ in range(self.header_line):
                 file.readline()
             lines = _Lines(file, self.header_line)
-            reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
+            # Unless strict, a stray quote silently joins all rows up to the next quote.
+            reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
             try:
                 for row in reader:
-                    if lines.ended:
-                        raise BadFile(f"line {lines.first}: a quote is opened and never closed")
                     if len(row) > width and any(cell.strip() for cell in row[width:]):
                         raise BadFile(
                             f"line {lines.first} has {len(row)} cells and the header has {width}; "
@@ -65,7 +72,11 @@ class Table:
                         yield lines.first, row + [""] * (width - len(row))
                     lines.start_row()
             except csv.Error as error:
-                raise BadFile(f"line {lines.first}: {error}") from error
+                problem = "never closed" if lines.ended else f"its cell goes on ({error})"
+                raise BadFile(
+                    f"line {lines.first}: a quote is opened and {problem}; "
+                    'put quotes around the whole cell, and write each one inside it as ""'
+                ) from error
 
     def _is_header(self, row: list[str]) -> bool:
         return row[0].lstrip("\ufeff") == self.header[0] and row[1:] == self.header[1:]

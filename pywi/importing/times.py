@@ -15,7 +15,7 @@ _CLOCK = re.compile(
 _ZONE = re.compile(r"(?:z|utc|gmt|(?:utc|gmt)?\s*([+-])(\d\d):?(\d\d)?)$")
 _WORD = re.compile(r"\d+월|\d+月|\d+|[^\W\d]+")
 _FILLERS = {"t", "de", "at", "of", "st", "nd", "rd", "th", "년", "일", "年", "日"}
-_NUMERIC = re.compile(r"(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?!\d)")
+_NUMERIC = re.compile(r"(?<!\d)(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?=$|\D{1,6}\d\d?:\d\d)")
 
 
 def _plain(word: str) -> str:
@@ -71,6 +71,7 @@ class Times:
         self._zone = options.timezone
         self._order = options.date_order
         self._samples = samples
+        self._orders: dict[str, set[str]] | None = None
 
     def moment(self, text: str | None) -> str | None:
         """ISO 8601 with a zone. Raises ValueError for what is not a date."""
@@ -135,24 +136,37 @@ class Times:
         first, second, last = numbers
         if len(first) == 4 or (self._order == "ymd" and len(last) < 4):
             return first, second, last
-        if int(first) == int(second) or self._day_comes_first(text):
+        if int(first) == int(second) or self._day_comes_first(text, int(first), int(second)):
             return last, second, first
         return last, first, second
 
-    def _day_comes_first(self, text: str) -> bool:
-        if self._order is None:
-            orders = set()
-            for sample in self._samples():
-                if found := _NUMERIC.match(sample):
-                    orders |= {"dmy"} if int(found[1]) > 12 else set()
-                    orders |= {"mdy"} if int(found[3]) > 12 else set()
-            if len(orders) != 1:
-                cause = (
-                    "the file has dates of both kinds" if orders else "no date in the file tells"
-                )
-                raise AmbiguousDate(
-                    f'"{text}" is ambiguous: day or month may come first, and {cause}; '
-                    "give --date-order dmy or --date-order mdy"
-                )
-            self._order = orders.pop()
-        return self._order != "mdy"
+    def _day_comes_first(self, text: str, first: int, second: int) -> bool:
+        if self._order:
+            return self._order != "mdy"
+        if self._orders is None:
+            self._orders = _orders_by_shape(self._samples())
+        found = _NUMERIC.search(text)
+        orders = self._orders.get(_shape(found), set()) if found else set()
+        if not orders and max(first, second) > 12:
+            return first > 12
+        if len(orders) != 1:
+            cause = "the file has dates of both kinds" if orders else "no date in the file tells"
+            raise AmbiguousDate(
+                f'"{text}" is ambiguous: day or month may come first, and {cause}; '
+                "give --date-order dmy or --date-order mdy"
+            )
+        return "dmy" in orders
+
+
+def _shape(date: re.Match[str]) -> str:
+    return f"{date[2]}{len(date[4])}"
+
+
+def _orders_by_shape(samples: Iterable[str]) -> dict[str, set[str]]:
+    """A date speaks only for those written like it, so that version 2.14.10 settles nothing."""
+    orders: dict[str, set[str]] = {}
+    for found in filter(None, map(_NUMERIC.match, samples)):
+        first, second = int(found[1]), int(found[3])
+        if 1 <= min(first, second) <= 12 < max(first, second) <= 31:
+            orders.setdefault(_shape(found), set()).add("dmy" if first > 12 else "mdy")
+    return orders

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from pywi.importing import formats
+from pywi.importing import cells, formats
 from pywi.importing.source import BadFile, Options, Source
 from pywi.importing.times import Times
 from tests.support.imports import csv_text
@@ -117,6 +117,12 @@ def test_another_encoding_is_refused_until_it_is_named(load, encoding):
     [
         ("Aufgabe,Wer\nDach,Ann\n", "no title column.*--map"),
         ('Title,Notes\nOne,"never closed\nTwo,x\n', "line 2: a quote"),
+        ('Title,Notes\n"One,a\nTwo,b\n"Three",c\n', "line 2: a quote"),
+        ("Title,Time spent\nOne,2 semanas\n", "not a duration"),
+        ("Title,Time spent\nOne,500ms\n", "not a duration"),
+        ("Title,Time spent\nOne,1.5\n", "not a duration"),
+        ("Title,Due,Host\nOne,03/04/2024,10.20.30.40\n", "--date-order"),
+        ("Title,Due,Version\nOne,03.04.2024,2.14.10\n", "--date-order"),
         ("Title,Notes\nOne,a,b\n", "line 2 has 3 cells"),
         ("Title,Weight\nOne,1\nTwo,heavy\n", 'line 3, column "Weight": "heavy"'),
         ("Title,Due\nOne,30/02/2024\n", 'line 2, column "Due": "30/02/2024" is not a date'),
@@ -151,3 +157,41 @@ def test_what_list_writes_as_csv_imports_as_the_same_list(load, cli):
         csv.reader(io.StringIO(listed))
     )
     assert load.item("copy/app#3")["title"] == "=1+1"
+
+
+def test_numbers_whose_point_may_mark_thousands_stay_as_written(load):
+    load("Title;Budget;Ratio\nOne;1.250;1.250\nTwo;980;0.5\n")
+    assert load.item(1)["custom"] == {"Budget": "1.250", "Ratio": 1.25}
+
+
+def test_a_duration_may_spell_its_units(load):
+    load('Title,Time estimate\nOne,"1 day, 1.5 hours 2min"\n')
+    assert load.item(1)["time_estimate"] == 8 * 3600 + 5400 + 120
+
+
+def test_rows_above_the_header_and_a_second_column_of_one_field_are_counted(load):
+    report = load("Caption\nOwner,Ann\nTitle,Notes,Notes\nOne,a,b\nTwo,,c\n")
+    assert {what: notice["examples"] for what, notice in report["notices"].items()} == {
+        "not carried over: rows above the header in line 3": ["line 2"],
+        "not carried over: further columns of description": ["line 4"],
+    }
+
+
+def test_any_column_that_says_so_makes_an_item_confidential(load):
+    load("Title,Confidential,Private\nOne,No,Yes\nTwo,No,No\n")
+    assert [load.item(number)["confidential"] for number in (1, 2)] == [True, False]
+
+
+def test_the_file_is_searched_only_once_for_the_order_of_its_dates():
+    searches = []
+    times = Times(Options(), lambda: searches.append(1) or ())
+    for year in (2023, 2024):
+        with pytest.raises(BadFile, match="ambiguous"):
+            times.day(f"03/04/{year}")
+    assert len(searches) == 1
+
+
+@pytest.mark.parametrize("text", ["=1", "'=1", "＝1", " -1", "'tis", "plain"])
+def test_the_guard_against_formulas_comes_off_again(text):
+    assert cells.guarded(text)[0] in "'p"
+    assert cells.unguarded(cells.guarded(text)) == text

@@ -144,3 +144,22 @@ def test_a_real_export_gives_its_stated_counts_also_when_imported_twice(
     assert load(sample(name))["unchanged"] == items
     query = "SELECT count(*), count(*) FILTER (WHERE state = 'closed') FROM wi.work_items"
     assert wi.sql(query) == [(items, closed)]
+
+
+def test_every_list_of_issues_in_a_wrapper_is_read_and_other_lists_are_counted(load, wi):
+    report = load({"wiki": [{"title": "Home"}], "open": [ONE], "closed_issues": [TWO]})
+
+    assert wi.column("SELECT title FROM wi.work_items ORDER BY iid") == ["Issue 1", "Issue 2"]
+    assert report["notices"]["not carried over: other lists in the JSON"]["examples"] == ["wiki"]
+    assert '"a", "b"' in load.refusal({"a": [ONE], "b": [TWO]})
+
+
+def test_a_download_that_ended_in_an_error_page_is_refused(load):
+    error = {"message": "API rate limit exceeded"}
+    assert "error message" in load.refusal(json.dumps([ONE]) + json.dumps(error))
+
+
+def test_what_a_graphql_page_only_counts_is_reported(load):
+    comments = {"totalCount": 5, "nodes": [{"body": "First"}]}
+    report = load([github_issue(1, comments=comments, subIssues={"nodes": [{"number": 2}]})])
+    assert sorted(notice["count"] for notice in report["notices"].values()) == [1, 4]

@@ -157,3 +157,9 @@ def test_an_archive_past_the_limit_is_refused_by_its_headers_alone(load):
 
 def test_an_archive_that_is_cut_short_is_refused(load, archive):
     assert "archive cannot be read" in load.refusal(archive.read_bytes()[:-200])
+
+
+def test_a_huge_header_in_an_archive_is_refused_unread(load):
+    header = tarfile.TarInfo("././@PaxHeader")
+    header.type, header.size = tarfile.XHDTYPE, 2**32
+    assert "header is past the limit" in load.refusal(gzip.compress(header.tobuf()))

@@ -150,3 +150,8 @@ def test_an_application_imports_its_own_records_in_sql_as_the_system_actor(app, 
 
     child = app.get_item(org.owner, app.item_id(org.owner, "acme/old#8"))
     assert child["parent_id"] == app.item_id(org.owner, "acme/old#7")
+
+
+def test_a_record_of_many_small_parts_in_a_wrapper_is_held_to_the_limit(load):
+    large = github_issue(101, extra=["x" * 2**16] * 280)
+    assert "limit of 16 MiB" in load.refusal({"issues": [*ISSUES, large]})
