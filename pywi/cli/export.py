@@ -8,6 +8,7 @@ from typing import BinaryIO
 import click
 
 from pywi.cli.database import Database, database_options
+from pywi.cli.output import safe_json
 from pywi.exporting import export_lines, summary
 
 
@@ -26,7 +27,7 @@ def command(database: Database, path: str, output: Path) -> None:
     line = ""
     with database.client() as wi, _replacing(output) as file:
         for line in export_lines(wi, path):
-            file.write(line.encode())
+            file.write(safe_json(line).encode())
     click.echo(summary(line), err=True)
 
 

@@ -51,9 +51,13 @@ def print_table(
     console.print(table)
 
 
+def safe_json(text: str) -> str:
+    """The same JSON, with the control characters that it may hold raw written as escapes."""
+    return _UNSAFE.sub(lambda c: c[0] if c[0] == "\n" else f"\\u{ord(c[0]):04x}", text)
+
+
 def print_json(value: object) -> None:
-    text = json.dumps(value, indent=2, ensure_ascii=False, default=_plain)
-    click.echo(_UNSAFE.sub(lambda c: c[0] if c[0] == "\n" else f"\\u{ord(c[0]):04x}", text))
+    click.echo(safe_json(json.dumps(value, indent=2, ensure_ascii=False, default=_plain)))
 
 
 def _plain(value: object) -> object:

@@ -161,3 +161,45 @@ def test_the_real_exports_survive_the_round_trip(cli, load, elsewhere):
     elsewhere("import", "-", "--into", "acme", input=first)
 
     assert elsewhere("export", "acme").split("\n") == first.split("\n")
+
+
+def test_a_custom_number_keeps_all_its_digits(cli, wi, org, load):
+    exact = "1234567890.12345678901234567891"
+    wi.create_custom_field(SYSTEM, org.acme, "Cost", "number")
+    wi.value(
+        "SELECT wi.create_item(%s::bigint, %s::bigint, 'issue', 'One', %s::jsonb)",
+        [SYSTEM, org.acme, f'{{"custom": {{"Cost": {exact}}}}}'],
+    )
+    load(cli("export", "acme").stdout, into="copy")
+    assert exact in cli("export", "copy").stdout
+
+
+def test_a_later_export_clears_what_was_cleared_in_the_original(cli, wi, org, load):
+    wi.create_milestone(SYSTEM, org.acme, "v1")
+    fields = {"description": "Text", "due_date": "2024-05-01", "weight": 3, "milestone": "v1"}
+    lists = {"labels": ["bug"], "assignees": [org.owner]}
+    parent = wi.create_item(SYSTEM, org.api, "issue", "Parent", fields | lists)
+    child = wi.create_item(SYSTEM, org.api, "task", "Child", {"parent_id": parent})
+    other = wi.create_item(SYSTEM, org.api, "issue", "Other")
+    wi.link_items(SYSTEM, parent, other, "blocks")
+    load(cli("export", "acme").stdout, into="copy")
+
+    wi.update_item(SYSTEM, parent, dict.fromkeys(fields) | {key: [] for key in lists})
+    wi.set_parent(SYSTEM, child, None)
+    wi.unlink_items(SYSTEM, parent, other)
+    load(cli("export", "acme").stdout, into="copy")
+
+    copy = load.item("copy/platform/api#1")
+    assert [key for key in fields | lists if copy[key]] == []
+    assert load.item("copy/platform/api#2")["parent_id"] is None
+    assert load.links("copy/platform/api#1") == []
+
+
+def test_an_export_cannot_steer_the_terminal_that_shows_it(cli, wi, org, load):
+    text = "a\x9b31m\u202eb"
+    wi.create_item(SYSTEM, org.api, "issue", "One", {"description": text})
+    exported = cli("export", "acme").stdout
+    load(exported, into="copy")
+
+    assert exported.isascii()
+    assert load.item("copy/platform/api#1")["description"] == text

@@ -11,13 +11,23 @@ CREATE TYPE wi._imported_item AS (
     origin wi.import_origins
 );
 
+-- An export leaves out what is empty, so there a key that is absent clears its field.
+CREATE FUNCTION wi._whole_record(source text, record jsonb) RETURNS jsonb
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT CASE WHEN source = 'pywi' THEN '{
+        "description": null, "author": null, "assignees": null, "labels": null, "milestone": null,
+        "iteration": null, "start_date": null, "due_date": null, "weight": null, "color": null,
+        "health_status": null, "time_estimate": null, "parent": null, "links": null
+    }'::jsonb || record ELSE record END
+$$;
+
 CREATE FUNCTION wi._imported_items(run wi.imports, records wi.import_records[])
 RETURNS wi._imported_item[]
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(
         SELECT (r.at, p.number, r.key, r.digest, p.record -> 'namespace_id', p.record -> 'hide',
-            r.number, r.record,
+            r.number, wi._whole_record(run.source, r.record),
             (SELECT o FROM wi.import_origins o WHERE o.project_id = p.number AND o.key = r.key)
         )::wi._imported_item
         FROM unnest(records) WITH ORDINALITY r, LATERAL (

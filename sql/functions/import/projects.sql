@@ -149,7 +149,7 @@ BEGIN
     INTO v_here FROM wi.namespaces n WHERE n.id = project.namespace_id;
     IF v_here.visibility > v_there THEN
         PERFORM wi._import_notice(run,
-            'items were made confidential, since their namespace is more visible than their source',
+            'new and changed items are confidential, since the source is less visible than here',
             v_here.path);
     ELSIF v_here.visibility > 'private' AND v_there IS NULL THEN
         PERFORM wi._import_notice(run,
