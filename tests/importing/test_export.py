@@ -203,3 +203,15 @@ def test_an_export_cannot_steer_the_terminal_that_shows_it(cli, wi, org, load):
 
     assert exported.isascii()
     assert load.item("copy/platform/api#1")["description"] == text
+
+
+def test_an_item_that_moved_between_two_exports_is_not_imported_twice(cli, wi, org, load):
+    item = wi.create_item(SYSTEM, org.api, "issue", "One")
+    load(cli("export", "acme").stdout, into="copy")
+    wi.move_item(SYSTEM, item, org.web)
+    wi.update_item(SYSTEM, item, {"title": "Moved"})
+    report = load(cli("export", "acme").stdout, into="copy")
+
+    copies = wi.list_items(SYSTEM, wi.namespace_id(SYSTEM, "copy"))
+    assert [row.title for row in copies] == ["Moved"]
+    assert "not carried over: moves to another namespace" in report["notices"]

@@ -138,3 +138,25 @@ def test_a_taken_number_is_never_overwritten(load, wi):
 def test_another_project_with_the_same_keys_is_refused(load, header):
     load(header.format("Ours", "Ours too"))
     assert "another project" in load.refusal(header.format("Theirs", "Theirs too"))
+
+
+@pytest.mark.parametrize("into", ["acme", "acme/app"])
+def test_a_renamed_repository_is_still_the_same_project(load, wi, into):
+    load([github_issue(1), github_issue(2)], into=into)
+    renamed = [github_issue(1, repository="neo/gizmos"), github_issue(2, "New", "neo/gizmos")]
+    load(renamed, into=into)
+    load([github_issue(1, "Another", "octo/docs")], into=into)
+
+    titles = wi.column("SELECT title FROM wi.work_items ORDER BY id")
+    assert titles == ["Issue 1", "New", "Another"]
+
+
+@pytest.mark.parametrize("order", ["total logs total", "logs total logs"])
+def test_a_total_and_the_logs_that_it_sums_count_once(load, order):
+    files = {
+        "total": "Summary,Issue key,Time Spent\nOne,AB-1,3600\n",
+        "logs": "Summary,Issue key,Log Work\nOne,AB-1,Work;01/Jan/24 9:00 AM;ann;3600\n",
+    }
+    for name in order.split():
+        load(files[name])
+        assert load.item(1)["time_spent"] == 3600

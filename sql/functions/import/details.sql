@@ -126,11 +126,20 @@ BEGIN
             v_details := v_details || v_new;
             FOR v_place IN 1..cardinality(v_new) LOOP
                 v_known := v_known || jsonb_build_object((v_new[v_place]).key, true);
+                IF (v_new[v_place]).kind = 'timelogs' THEN
+                    v_known := v_known || jsonb_build_object('logged',
+                        coalesce((v_known -> 'logged')::bigint, 0) + wi._integer(
+                            'seconds', (v_new[v_place]).value -> 'seconds', -2147483647));
+                END IF;
             END LOOP;
         END IF;
-        -- A file that has only the total gets one log of it, and one of each later difference.
-        IF v_item.record ->> 'time_spent' IS NOT NULL THEN
-            v_spent := wi._integer('time_spent', v_item.record -> 'time_spent');
+        -- A file that has only the total gets one log of what the single logs of other files do not
+        -- account for, and one of each later difference.
+        IF v_item.record ->> 'time_spent' IS NOT NULL
+            OR v_lists ? 'timelogs' AND v_known ? 'time_spent'
+        THEN
+            v_spent := coalesce(wi._integer('time_spent', v_item.record -> 'time_spent')
+                - coalesce((v_known -> 'logged')::bigint, 0), 0);
             IF v_spent <> coalesce((v_known -> 'time_spent')::bigint, 0) THEN
                 v_details := v_details || (ids[v_index], 'timelogs', NULL, NULL, jsonb_build_object(
                     'seconds', v_spent - coalesce((v_known -> 'time_spent')::bigint, 0),

@@ -91,6 +91,32 @@ BEGIN
 END
 $$;
 
+-- An item that moved since an earlier export has another key, and is still the one imported then.
+CREATE FUNCTION wi._follow_moved_records(run wi.imports) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_moved record;
+BEGIN
+    FOR v_moved IN
+        SELECT r.at, r.key, wi._imported_project_id(run, r.project) AS project_id,
+            f ->> 'number' AS former_key,
+            wi._imported_project_id(run, f ->> 'project') AS former_project_id
+        FROM wi.import_records r, jsonb_path_query(r.record, '$.transitions.former_numbers[*]') f
+        WHERE r.import_id = run.id AND r.kind = 'item'
+    LOOP
+        UPDATE wi.import_origins o SET project_id = v_moved.project_id, key = v_moved.key
+        WHERE o.project_id = v_moved.former_project_id AND o.key = v_moved.former_key
+            AND NOT EXISTS (
+                SELECT FROM wi.import_origins taken
+                WHERE taken.project_id = v_moved.project_id AND taken.key = v_moved.key);
+        IF FOUND THEN
+            PERFORM wi._import_notice(run, 'not carried over: moves to another namespace',
+                v_moved.at);
+        END IF;
+    END LOOP;
+END
+$$;
+
 -- All that needs the whole file, before any item is written.
 CREATE FUNCTION wi._plan_import(run wi.imports) RETURNS wi.imports
 LANGUAGE plpgsql AS $$
@@ -102,6 +128,9 @@ BEGIN
     PERFORM wi._drop_repeated_records(run);
     PERFORM wi._match_imported_users(run);
     run := wi._import_projects(run);
+    IF run.source = 'pywi' THEN
+        PERFORM wi._follow_moved_records(run);
+    END IF;
     PERFORM wi._import_scheme(run);
     PERFORM wi._import_definitions(run);
     RETURN run;

@@ -43,6 +43,37 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
         'items_members_only', project -> 'items_members_only'))
 $$;
 
+-- A project that was imported here under a name which the file no longer has, and that holds an
+-- item with the key, title and creation time of one of this project's: it has been renamed.
+CREATE FUNCTION wi._renamed_project(run wi.imports, name text) RETURNS wi.import_projects
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_project wi.import_projects;
+BEGIN
+    FOR v_project IN
+        SELECT p.* FROM wi.import_projects p JOIN wi.namespaces n ON n.id = p.namespace_id
+        WHERE p.target_id = run.namespace_id AND p.source = run.source AND n.root_id = run.root_id
+        ORDER BY p.id
+    LOOP
+        CONTINUE WHEN wi._import_record(run, 'project', '', v_project.name) IS NOT NULL OR EXISTS (
+            SELECT FROM wi.import_records r
+            WHERE r.import_id = run.id AND r.kind = 'item' AND r.project = v_project.name);
+        IF EXISTS (
+            SELECT FROM (
+                SELECT o.key, o.fields FROM wi.import_origins o
+                WHERE o.project_id = v_project.id
+                LIMIT 50) o,
+                wi._import_record(run, 'item', _renamed_project.name, o.key) r
+            WHERE o.fields -> 'title' = r -> 'title'
+                AND o.fields -> 'created_at' = r -> 'created_at')
+        THEN
+            RETURN v_project;
+        END IF;
+    END LOOP;
+    RETURN NULL;
+END
+$$;
+
 -- The project of an earlier import that this one continues. Some files do not name their project.
 CREATE FUNCTION wi._earlier_project(run wi.imports, name text, alone boolean)
 RETURNS wi.import_projects
@@ -99,8 +130,15 @@ DECLARE
         wi._earlier_project(run, called, alone AND NOT project ? 'path');
     v_path text;
 BEGIN
+    IF v_project.id IS NULL AND called <> '' THEN
+        v_project := wi._renamed_project(run, called);
+        IF v_project.id IS NOT NULL THEN
+            PERFORM wi._import_notice(run, 'renamed projects stay in their namespace here',
+                format('%s is now %s', v_project.name, called));
+        END IF;
+    END IF;
     IF v_project.id IS NOT NULL THEN
-        UPDATE wi.import_projects p SET name = greatest(p.name, called)
+        UPDATE wi.import_projects p SET name = coalesce(nullif(called, ''), p.name)
         WHERE p.id = v_project.id;
         RETURN v_project;
     END IF;
@@ -221,5 +259,15 @@ BEGIN
         run.root_id := v_target.root_id;
     END IF;
     RETURN run;
+END
+$$;
+
+CREATE FUNCTION wi._imported_project_id(run wi.imports, name text) RETURNS bigint
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        SELECT r.number FROM wi.import_records r
+        WHERE r.import_id = run.id AND r.kind = '_project' AND r.project = ''
+            AND r.key = wi._import_project_key(name));
 END
 $$;

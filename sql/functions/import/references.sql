@@ -21,9 +21,7 @@ BEGIN
             LIMIT 1);
     ELSIF reference ->> 'project' <> coalesce(item.record ->> 'project', '') THEN
         v_project_id := coalesce(
-            (SELECT r.number FROM wi.import_records r
-                WHERE r.import_id = run.id AND r.kind = '_project' AND r.project = ''
-                    AND r.key = v_name),
+            wi._imported_project_id(run, v_name),
             (SELECT p.id FROM wi.import_projects p JOIN wi.namespaces n ON n.id = p.namespace_id
                 WHERE p.name = v_name AND v_name <> '' AND p.source = run.source
                     AND n.root_id = run.root_id

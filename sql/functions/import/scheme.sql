@@ -52,7 +52,7 @@ BEGIN
     END IF;
     v_here := wi._scheme(run.root_id);
     SELECT d.fields INTO v_last FROM wi.import_definitions d
-    WHERE d.project_id = wi._top_project_id(run) AND d.kind = 'scheme' AND d.key = '';
+    WHERE d.project_id = wi._imported_project_id(run, '') AND d.kind = 'scheme' AND d.key = '';
 
     IF v_here = coalesce(v_last, '{"version": 1}') AND (v_last IS NOT NULL OR NOT EXISTS (
         SELECT FROM wi.work_items i WHERE i.namespace_id = ANY (wi._subtree_ids(run.root_id))))
@@ -79,17 +79,8 @@ BEGIN
     PERFORM wi.apply_scheme(
         wi.system_actor(), run.root_id, wi._import_record(run, 'scheme', '', '') -> 'scheme');
     INSERT INTO wi.import_definitions (project_id, kind, key, fields)
-    SELECT p, 'scheme', '', wi._scheme(run.root_id) FROM wi._top_project_id(run) p
+    SELECT p, 'scheme', '', wi._scheme(run.root_id) FROM wi._imported_project_id(run, '') p
     WHERE p IS NOT NULL
     ON CONFLICT (project_id, kind, key) DO UPDATE SET fields = excluded.fields;
-END
-$$;
-
-CREATE FUNCTION wi._top_project_id(run wi.imports) RETURNS bigint
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    RETURN (
-        SELECT r.number FROM wi.import_records r
-        WHERE r.import_id = run.id AND r.kind = '_project' AND r.project = '' AND r.key = '');
 END
 $$;
