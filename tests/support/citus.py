@@ -11,7 +11,9 @@ from pywi.pytest_plugin import Install
 
 INTERNAL = "it calls an internal function, and those run only on the worker"
 BUFFERS = "it counts the buffers that the coordinator reads"
+# By the name of a test, or of its folder.
 NOT_ON_CITUS = {
+    "adoption": "legacy tables are not on the worker",
     "test_a_root_decides_which_types_roll_up": INTERNAL,
     "test_a_count_stays_the_same_when_planes_fill_up_and_are_dropped": INTERNAL,
     "test_seeding_again_keeps_a_redefined_built_in_aggregate": INTERNAL,
@@ -21,6 +23,9 @@ NOT_ON_CITUS = {
     ),
     "test_a_steady_flood_of_events_starves_neither_folding_nor_roll_ups": (
         "its plain INSERT takes ids from the coordinator's range, which sorts first"
+    ),
+    "test_a_read_only_role_reads_figures_and_views_in_a_read_only_transaction": (
+        "Citus asks a view's reader for rights on its tables"
     ),
     "test_a_leafs_update_reads_as_much_among_many_siblings_as_alone": BUFFERS,
     "test_a_small_root_beside_a_large_one_reads_few_buffers": BUFFERS,
