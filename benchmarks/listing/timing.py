@@ -4,13 +4,14 @@ import json
 from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import count
+from statistics import median
 from typing import Any
 
 import psycopg
 from psycopg.pq import ExecStatus
 from psycopg.pq.abc import PGresult
 
-from benchmarks.harness import Bench, medians, timed
+from benchmarks.harness import Bench, timed
 from benchmarks.listing.rivals import DESIGNS, Case, statement
 
 Call = Callable[[], PGresult]
@@ -80,7 +81,13 @@ def race(bench: Bench, ours: Call, rivals: Mapping[str, str], all: bool = True) 
 
     best = min(trials.values())
     close = {name: call for name, call in calls.items() if trials.get(name, 0) <= 3 * best}
-    times = trials | medians(close, rounds=5 if best > 10 else 21, warm_up=1)
+    # In runs, so that a short call is not timed in the caches that a long one has just emptied.
+    runs = {name: 5 if trials.get(name, 0) < 5 else 1 for name in close}
+    samples: dict[str, list[float]] = {name: [] for name in close}
+    for _ in range(5):
+        for name, call in close.items():
+            samples[name] += [timed(call) for _ in range(runs[name])]
+    times = trials | {name: median(found) for name, found in samples.items()}
     connection.execute("DEALLOCATE ALL")
     return times
 

@@ -31,7 +31,7 @@ CREATE TABLE wi.namespaces (
     path text COLLATE "C" NOT NULL,
     traversal_ids bigint[] NOT NULL,
     -- traversal_ids as text ('1/20/300/'). A subtree is one range of it, and unlike an array it
-    -- compares by memcmp and is deduplicated in a B-tree.
+    -- compares by memcmp.
     traversal_key text COLLATE "C" NOT NULL,
     name text NOT NULL,
     description text

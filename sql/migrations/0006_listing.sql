@@ -34,8 +34,8 @@ BEGIN
 END
 $$;
 
--- The calendar indexes: within each fortnight (wi._fortnight), any subtree is one range. Entries
--- for one namespace and fortnight are deduplicated, which keeps these indexes small.
+-- The calendar indexes: within each fortnight (wi._fortnight), any subtree is one range. An
+-- unfiltered list reads nothing else until it has its page.
 DO $$
 DECLARE
     v_sort text;
@@ -45,7 +45,7 @@ BEGIN
             CREATE INDEX %1$I ON wi.work_items ((
                 date_part('epoch', least(greatest(%2$I, '2000-01-01Z'), '2100-01-01Z')
                     - timestamptz '2000-01-01Z')::bigint / 1209600
-            ), traversal_key, state) %3$s$sql$,
+            ), traversal_key, state) INCLUDE (%2$I, id) %3$s$sql$,
             'work_items_calendar_' || v_sort, v_sort || '_at',
             CASE v_sort WHEN 'closed' THEN 'WHERE closed_at IS NOT NULL' END);
     END LOOP;

@@ -138,7 +138,8 @@ BEGIN
 
     LOOP
         FOREACH v_plan IN ARRAY v_plans LOOP
-            scan.budget := CASE v_plan WHEN v_filter_plan THEN v_budget + 4000 ELSE v_budget END;
+            scan.budget := v_budget
+                + CASE v_plan WHEN 'by_words' THEN 1000 WHEN v_filter_plan THEN 4000 ELSE 0 END;
             IF v_plan LIKE 'merge%' THEN
                 v_page := wi._try_merge(v_page.steps, v_plan, scan, v_common);
             ELSE

@@ -18,7 +18,7 @@ BEGIN
         state IS DISTINCT FROM 'closed', state IS DISTINCT FROM 'opened', true, explain,
         CASE WHEN v_ordering.descending THEN v_ordering.highest ELSE v_ordering.lowest END,
         CASE WHEN v_ordering.descending THEN v_ordering.lowest ELSE v_ordering.highest END,
-        wi._first_id(v_ordering.descending), page_size, 200 + 4 * page_size,
+        wi._first_id(v_ordering.descending), page_size, 400 + 4 * page_size,
         CASE
             WHEN n.kind = 'project' THEN '{read_namespace}'::text[]
             WHEN n.parent_id IS NULL THEN '{read_root}'
