@@ -22,9 +22,8 @@ _LONGEST_ESCAPE = len(r"\ud83d\ude00")
 class _Metered:
     """Bytes for the parser, which would otherwise build a record of any size and depth."""
 
-    def __init__(self, file: TextIO, limit: int = MAX_RECORD_BYTES) -> None:
+    def __init__(self, file: TextIO) -> None:
         self.file = file
-        self.limit = limit
         self.records = 0
         self.pending = 0
         self._depth = 0
@@ -44,7 +43,7 @@ class _Metered:
     def _take(self, size: int, read_ahead: int) -> str:
         text = self.file.read(size)
         self.pending += len(text)
-        if self.pending > self.limit + 2 * read_ahead and text:
+        if self.pending > MAX_RECORD_BYTES + 2 * read_ahead and text:
             raise too_large(f"record {self.records + 1}")
         return text
 
@@ -79,11 +78,18 @@ def values_at(file: TextIO, prefix: str, alone: bool = True) -> Iterator[Any]:
 
     Unless they are `alone` there, what lies between two of them may be much larger than a record.
     """
-    metered = _Metered(file, MAX_RECORD_BYTES * (1 if alone else 64))
+    metered = _Metered(file)
+    options = {"multiple_values": True, "use_float": True, "buf_size": 2**18}
+
+    def events() -> Iterator[tuple[str, str, Any]]:
+        for event in ijson.parse(metered, **options):
+            if not event[0].startswith(prefix):
+                metered.pending = 0
+            yield event
+
     try:
-        for value in ijson.items(
-            metered, prefix, multiple_values=True, use_float=True, buf_size=2**18
-        ):
+        values = ijson.items(metered, prefix, **options) if alone else ijson.items(events(), prefix)
+        for value in values:
             metered.records += 1
             metered.pending = 0
             yield value

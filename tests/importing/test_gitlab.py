@@ -163,3 +163,10 @@ def test_a_huge_header_in_an_archive_is_refused_unread(load):
     header = tarfile.TarInfo("././@PaxHeader")
     header.type, header.size = tarfile.XHDTYPE, 2**32
     assert "header is past the limit" in load.refusal(gzip.compress(header.tobuf()))
+
+
+def test_a_record_in_a_single_file_export_is_held_to_the_limit(load, tmp_path):
+    (tmp_path / "old").mkdir()
+    issue = {"iid": 1, "title": "One", "events": ["x" * 2**16] * 280}
+    (tmp_path / "old" / "project.json").write_text(json.dumps({"issues": [issue]}))
+    assert "limit of 16 MiB" in load.refusal(tmp_path / "old")
