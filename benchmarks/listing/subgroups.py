@@ -13,13 +13,10 @@ SUBGROUPS = [
     for below in ("/100", "/300", "/1000", "")
 ]
 VARIANTS = [
-    ("created_desc", "opened"),
-    ("created_desc", None),
-    ("created_asc", "opened"),
-    ("updated_desc", "opened"),
-    ("updated_asc", "opened"),
-    ("closed_desc", "closed"),
-    ("closed_asc", "closed"),
+    (f"{column}_{way}", state)
+    for column in ("created", "updated", "closed")
+    for way in ("desc", "asc")
+    for state in (["closed"] if column == "closed" else ["opened", None])
 ]
 PROJECT = """
     SELECT n.path FROM wi.namespace_counters c JOIN wi.namespaces n ON n.id = c.namespace_id
