@@ -8,7 +8,9 @@ DECLARE
     v_phase text;
     v_reason text;
 BEGIN
-    SELECT a.phase INTO v_phase FROM wi.adoption a WHERE a.only_row;
+    PERFORM wi._adopt_require_present_phase();
+    -- A snapshot from before the start shows no phase.
+    v_phase := coalesce((SELECT a.phase FROM wi.adoption a WHERE a.only_row), 'starting');
     -- Under SERIALIZABLE even reading the queue would make legacy transactions fail each other.
     IF v_phase = 'starting' OR v_isolation = 'serializable' AND NOT wi._adopt_is_cut_over() THEN
         RETURN NULL;
@@ -85,6 +87,7 @@ DECLARE
     v_id bigint;
     v_now jsonb;
 BEGIN
+    PERFORM wi._adopt_require_present_phase();
     PERFORM wi._adopt_enter(false);
     IF TG_OP = 'INSERT' THEN
         v_id := coalesce((to_jsonb(NEW) ->> v_source.key)::bigint, wi._adopt_next_id(v_source));

@@ -172,3 +172,26 @@ def test_a_role_has_no_more_rights_on_a_view_than_it_had_on_the_table(wi, connec
     with pytest.raises(errors.InUse, match="cut over"):
         adoption.abort()
     reader.connection.close()
+
+
+@pytest.mark.parametrize("isolation", ["repeatable read", "serializable"])
+def test_a_transaction_whose_snapshot_is_older_than_the_cutover_loses_nothing(
+    wi, connect, isolation
+):
+    build_legacy(wi)
+    adoption = adopt(wi, "verify")
+    labeller, editor = connect(isolation), connect(isolation)
+    labeller.sql("SELECT 1")
+    editor.sql("SELECT 1")
+    adoption.cutover()
+
+    label = "INSERT INTO label_links (label_id, target_id, target_type) VALUES (2, 30, 'Issue')"
+    edit = "UPDATE issues SET title = 'Edited' WHERE id = 30"
+    for session, statement in [(labeller, label), (editor, edit)]:
+        with pytest.raises(psycopg.errors.SerializationFailure, match="cutover"):
+            session.sql(statement)
+            session.commit()
+        session.rollback()
+        session.sql(statement)
+        session.commit()
+    assert {"title": "Edited", "labels": ["ui"]}.items() <= wi.get_item(SYSTEM, 30).items()

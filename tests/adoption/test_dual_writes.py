@@ -117,3 +117,15 @@ def test_abort_leaves_the_legacy_database_as_it_was_and_the_install_ready(wi, cl
     assert wi.value("SELECT count(*) FROM wi.work_items") == 0
     assert cli("status").exit_code == 0
     adopt(wi, "verify")
+
+
+def test_a_write_whose_snapshot_is_older_than_the_start_is_followed_later(wi, connect):
+    build_legacy(wi)
+    application = connect("repeatable read")
+    application.sql("SELECT 1")
+    Adoption(wi).start(GITLAB)
+    application.sql("UPDATE issues SET title = 'Early' WHERE id = 20")
+    application.commit()
+    while wi.maintain():
+        pass
+    assert wi.get_item(SYSTEM, 20)["title"] == "Early"

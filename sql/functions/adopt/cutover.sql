@@ -250,3 +250,20 @@ BEGIN
     END LOOP;
 END
 $$;
+
+-- A snapshot from before the cutover shows the earlier phase, yet runs the later mapping, which has
+-- no items: a copy would delete them. Names are looked up outside the snapshot, and so can tell.
+CREATE FUNCTION wi._adopt_require_present_phase() RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF current_setting('transaction_isolation') LIKE 'read %' THEN
+        RETURN;
+    ELSIF NOT wi._adopt_is_cut_over() AND EXISTS (
+        SELECT FROM wi.adoption_sources s
+        WHERE to_regclass(wi._adopt_name('map_items_' || s.name)) IS NULL)
+    THEN
+        RAISE serialization_failure USING HINT = 'Retry the transaction.',
+            MESSAGE = 'could not serialize access due to the cutover to pywi';
+    END IF;
+END
+$$;
