@@ -187,11 +187,14 @@ def test_a_transaction_whose_snapshot_is_older_than_the_cutover_loses_nothing(
 
     label = "INSERT INTO label_links (label_id, target_id, target_type) VALUES (2, 30, 'Issue')"
     edit = "UPDATE issues SET title = 'Edited' WHERE id = 30"
-    for session, statement in [(labeller, label), (editor, edit)]:
-        with pytest.raises(psycopg.errors.SerializationFailure, match="cutover"):
-            session.sql(statement)
-            session.commit()
-        session.rollback()
+
+    def write(session, statement):
         session.sql(statement)
         session.commit()
+
+    for session, statement in [(labeller, label), (editor, edit)]:
+        with pytest.raises(psycopg.errors.SerializationFailure, match="cutover"):
+            write(session, statement)
+        session.rollback()
+        write(session, statement)
     assert {"title": "Edited", "labels": ["ui"]}.items() <= wi.get_item(SYSTEM, 30).items()

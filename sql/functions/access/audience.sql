@@ -4,15 +4,22 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_external boolean;
     v_blocked boolean;
+    v_queued boolean;
 BEGIN
-    IF actor IS NULL THEN
-        RETURN 'public'::wi.visibility;
-    ELSIF actor = wi.system_actor() THEN
+    IF actor = wi.system_actor() THEN
         RETURN 'private'::wi.visibility;
     END IF;
 
-    SELECT u.external, u.blocked INTO v_external, v_blocked FROM wi.users u WHERE u.id = actor;
-    IF NOT FOUND THEN
+    -- One statement, so that an install without an adoption runs none for it.
+    SELECT u.external, u.blocked, q.place IS NOT NULL INTO v_external, v_blocked, v_queued
+    FROM (SELECT min(q.place) AS place FROM wi.adoption_queue q) q
+    LEFT JOIN wi.users u ON u.id = actor;
+    IF v_queued THEN
+        PERFORM wi._adopt_require_present_access(actor);
+    END IF;
+    IF actor IS NULL THEN
+        RETURN 'public'::wi.visibility;
+    ELSIF v_blocked IS NULL THEN
         PERFORM wi._fail('unknown_actor', format('actor %s is not a user', actor),
             'Pass a user id, system_actor(), or NULL for an anonymous reader.');
     ELSIF v_blocked THEN

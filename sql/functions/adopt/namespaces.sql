@@ -132,11 +132,37 @@ BEGIN
             items_members_only = v_new.items_members_only, created_at = v_new.created_at
         WHERE n.id = pair.id;
     END IF;
-    -- Being sealed or unsealed is a change of parent.
-    IF pair.wanted -> 'parent_id' <> pair.found -> 'parent_id' THEN
-        INSERT INTO wi.adoption_queue (kind, source, id, other_id)
-        SELECT 'members', '', l.user_id, l.namespace_id
-        FROM wi._adopt_read(NULL::wi._legacy_members, 'members_by_other', '', ARRAY[pair.id]) l;
-    END IF;
+END
+$$;
+
+-- Those of the namespaces that are listed as sealed, ascending.
+CREATE FUNCTION wi._adopt_sealed(ids bigint[]) RETURNS bigint[]
+LANGUAGE sql STABLE AS $$
+    SELECT ARRAY(
+        SELECT p.id FROM wi.adoption_problems p
+        WHERE p.kind = 'namespaces' AND p.source = '' AND p.id = ANY (ids) AND p.rule = 'sealed'
+        ORDER BY p.id)
+$$;
+
+-- Those that the mapping wants sealed, ascending.
+CREATE FUNCTION wi._adopt_seals(pairs wi._adoption_pair[]) RETURNS bigint[]
+LANGUAGE sql STABLE AS $$
+    SELECT ARRAY(SELECT p.id FROM unnest(pairs) p WHERE p.problems @> '[["sealed"]]' ORDER BY p.id)
+$$;
+
+-- Has the members of the namespaces copied again whose seal is about to be set or lifted. Nothing
+-- else need change with it: a private root stays as it is.
+CREATE FUNCTION wi._adopt_follow_seals(ids bigint[], pairs wi._adoption_pair[]) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_was bigint[] := wi._adopt_sealed(ids);
+    v_is bigint[] := wi._adopt_seals(pairs);
+BEGIN
+    INSERT INTO wi.adoption_queue (kind, source, id, other_id)
+    SELECT 'members', '', l.user_id, l.namespace_id
+    FROM wi._adopt_read(NULL::wi._legacy_members, 'members_by_other', '', ARRAY(
+        SELECT p.id FROM unnest(pairs) p
+        WHERE p.found IS NOT NULL AND (p.id = ANY (v_was)) <> (p.id = ANY (v_is)))) l
+    WHERE l.user_id IS NOT NULL;
 END
 $$;

@@ -162,6 +162,9 @@ BEGIN
     IF wi._adopt_fetch_awaited(v_pairs) THEN
         v_pairs := wi._adopt_pairs(kind, source, ids);
     END IF;
+    IF kind = 'namespaces' THEN
+        PERFORM wi._adopt_follow_seals(ids, v_pairs);
+    END IF;
     IF wi._adopt_goes_alone(kind) THEN
         v_pairs := wi._adopt_remember(kind, source, v_pairs);
     END IF;
