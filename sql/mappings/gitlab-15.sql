@@ -11,6 +11,30 @@ VALUES
         '{author_id, title, description, description_html, cached_markdown_version, state,
           created_at, updated_at}');
 
+-- Not every version has these. A level of 0 is disabled, 10 members only, 20 enabled.
+DO $$
+BEGIN
+    IF to_regclass('project_features') IS NULL THEN
+        CREATE VIEW issue_access AS SELECT p.id AS project_id, 20 AS level FROM projects p;
+    ELSE
+        CREATE VIEW issue_access AS
+        SELECT f.project_id, f.issues_access_level AS level FROM project_features f;
+    END IF;
+    BEGIN
+        CREATE VIEW guarded_requirements AS
+        SELECT f.project_id FROM project_features f
+        WHERE f.requirements_access_level < least(coalesce(f.issues_access_level, 10), 20);
+    EXCEPTION WHEN undefined_table OR undefined_column THEN
+        CREATE VIEW guarded_requirements AS SELECT 0 AS project_id WHERE false;
+    END;
+    IF to_regclass('banned_users') IS NULL THEN
+        CREATE VIEW banned_authors AS SELECT 0 AS user_id WHERE false;
+    ELSE
+        CREATE VIEW banned_authors AS SELECT b.user_id FROM banned_users b;
+    END IF;
+END
+$$;
+
 CREATE VIEW map_tables (name, kind, source, id, other_id) AS
 VALUES
     ('users', 'users', NULL, 'id', NULL),
@@ -33,24 +57,20 @@ VALUES
     ('related_epic_links', 'links', '''epics''', 'target_id', 'source_id'),
     ('notes', 'notes', NULL, 'CASE WHEN noteable_type IN (''Issue'', ''Epic'') THEN id END', NULL)
 UNION ALL
-SELECT 'project_features', 'namespaces', NULL,
-    '(SELECT p.project_namespace_id FROM projects p WHERE p.id = project_features.project_id)', NULL
+SELECT o.* FROM (VALUES
+    ('project_features', 'namespaces', NULL,
+        '(SELECT p.project_namespace_id FROM projects p WHERE p.id = project_features.project_id)',
+        NULL),
+    ('project_features', 'items', '''issues''', 'unnest(ARRAY(SELECT i.id FROM issues i
+        WHERE i.project_id = project_features.project_id AND i.issue_type = 3))', NULL),
+    ('project_features', 'items', '''requirements''', 'unnest(ARRAY(SELECT r.id FROM requirements r
+        WHERE r.project_id = project_features.project_id AND r.issue_id IS NULL))', NULL),
+    ('banned_users', 'items', '''issues''',
+        'unnest(ARRAY(SELECT i.id FROM issues i WHERE i.author_id = banned_users.user_id))', NULL)
+) o (name)
 WHERE EXISTS (
     SELECT FROM pg_class f, pg_class p
-    WHERE p.oid = 'projects'::regclass AND f.relnamespace = p.relnamespace
-        AND f.relname = 'project_features');
-
--- 0 is disabled, 10 members only, 20 enabled.
-DO $$
-BEGIN
-    IF to_regclass('project_features') IS NULL THEN
-        CREATE VIEW issue_access AS SELECT p.id AS project_id, 20 AS level FROM projects p;
-    ELSE
-        CREATE VIEW issue_access AS
-        SELECT f.project_id, f.issues_access_level AS level FROM project_features f;
-    END IF;
-END
-$$;
+    WHERE p.oid = 'projects'::regclass AND f.relnamespace = p.relnamespace AND f.relname = o.name);
 
 CREATE VIEW map_users AS
 SELECT u.id, u.username, u.name, u.external, u.state IS DISTINCT FROM 'active' AS blocked,
@@ -123,6 +143,9 @@ SELECT i.id, i.iid,
     CASE i.state_id WHEN 1 THEN 'opened' WHEN 2 THEN 'closed'
         ELSE 'state ' || i.state_id END AS state,
     i.confidential, i.lock_version, i.relative_position AS rank,
+    (SELECT true FROM banned_authors b WHERE b.user_id = i.author_id LIMIT 1) OR i.issue_type = 3
+        AND (SELECT true FROM guarded_requirements g WHERE g.project_id = i.project_id LIMIT 1)
+        AS withheld,
     i.author_id, i.updated_by_id, i.closed_by_id, i.last_edited_by_id,
     i.created_at AT TIME ZONE 'UTC' AS created_at, i.updated_at AT TIME ZONE 'UTC' AS updated_at,
     i.closed_at, i.last_edited_at AT TIME ZONE 'UTC' AS last_edited_at, i.start_date, i.due_date,
@@ -157,6 +180,7 @@ CREATE VIEW map_items_requirements AS
 SELECT r.id, r.iid, r.issue_id AS same_as_id,
     (SELECT p.project_namespace_id FROM projects p WHERE p.id = r.project_id) AS namespace_id,
     'requirement' AS type, r.title, r.description, r.description_html, r.cached_markdown_version,
+    (SELECT true FROM guarded_requirements g WHERE g.project_id = r.project_id LIMIT 1) AS withheld,
     CASE r.state WHEN 2 THEN 'closed' ELSE 'opened' END AS state,
     CASE r.state WHEN 2 THEN r.updated_at END AS closed_at, r.author_id, r.created_at, r.updated_at
 FROM requirements r;

@@ -151,7 +151,7 @@ CREATE TYPE wi._legacy_items AS (
     created_at timestamptz, updated_at timestamptz, closed_at timestamptz,
     last_edited_at timestamptz, start_date date, due_date date, milestone text, iteration text,
     weight integer, time_estimate integer, health_status text, color text,
-    labels text[], assignee_ids bigint[], kept jsonb
+    labels text[], assignee_ids bigint[], kept jsonb, withheld boolean
 );
 CREATE TYPE wi._legacy_label_uses AS (id bigint, label_id bigint, title text);
 CREATE TYPE wi._legacy_assignees AS (id bigint, user_id bigint);

@@ -3,7 +3,7 @@
 import pytest
 
 from pywi import errors
-from tests.support.legacy import adopt, build_legacy, not_on_citus
+from tests.support.legacy import adopt, build_legacy, not_on_citus, problems
 
 pytestmark = not_on_citus
 SYSTEM, ANN, BOB, EVE = -1, 1, 2, 5
@@ -26,7 +26,8 @@ def test_a_withdrawn_right_is_not_honoured_while_its_write_is_queued(wi, connect
 
     queue("UPDATE issues SET title = 'Harmless' WHERE id = 20")
     queue("DELETE FROM members WHERE user_id = 7")
-    assert sees(wi, None, 20) and sees(wi, BOB, 20)
+    assert sees(wi, None, 20)
+    assert sees(wi, BOB, 20)
 
     for statement, actor, item in [
         ("DELETE FROM members WHERE user_id = 2", BOB, 13),
@@ -57,3 +58,30 @@ def test_sealing_a_namespace_that_is_already_a_private_root_removes_its_members(
     assert not sees(wi, BOB, 13)
     wi.sql("UPDATE projects SET hidden = false WHERE id = 3")
     assert sees(wi, BOB, 13)
+
+
+def test_banned_users_issues_and_restricted_requirements_are_not_shown_to_the_public(wi):
+    build_legacy(wi)
+    wi.sql("ALTER TABLE project_features ADD requirements_access_level integer DEFAULT 20")
+    wi.sql("CREATE TABLE banned_users (user_id bigint PRIMARY KEY)")
+    wi.sql("UPDATE issues SET author_id = id - 24 WHERE id IN (30, 31)")
+    wi.sql("INSERT INTO banned_users VALUES (6)")
+    adoption = adopt(wi, "backfill")
+    standalone = wi.adopted_item_id(SYSTEM, "requirements", 2)
+
+    def hidden():
+        return {item for item in (7, standalone, 30, 31, 32) if not sees(wi, None, item)}
+
+    assert hidden() == {30}
+    assert ("items", "issues", 30, "confidential") in problems(wi)
+    wi.sql("UPDATE project_features SET requirements_access_level = 10")
+    assert hidden() == {7, standalone, 30}
+    wi.sql("UPDATE project_features SET requirements_access_level = 20")
+    assert hidden() == {30}
+
+    assert adoption.verify() == 0
+    adoption.cutover()
+    wi.sql("INSERT INTO banned_users VALUES (7)")
+    wi.sql("UPDATE project_features SET requirements_access_level = 0")
+    wi.sql("UPDATE issues SET confidential = false WHERE id = 30")
+    assert hidden() == {7, standalone, 30, 31}

@@ -113,6 +113,21 @@ BEGIN
 END
 $$;
 
+-- A write to another table may have hidden the item. It is not shown again by one: by then pywi may
+-- have reasons of its own to keep it confidential.
+CREATE FUNCTION wi._adopt_forward_withholding(source text, id bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_source wi.adoption_sources := (SELECT s FROM wi.adoption_sources s WHERE s.name = source);
+BEGIN
+    PERFORM wi._lock_items(ARRAY[wi._adopted_id(source, id)]);
+    IF wi._adopt_mapped_row(v_source, wi._adopt_shown_row(v_source, id)) @> '{"withheld": true}'
+    THEN
+        PERFORM wi._adopt_patch_item(source, id, '{"withheld": true}');
+    END IF;
+END
+$$;
+
 CREATE FUNCTION wi._adopt_forward(kind text, source text, ids bigint[], other_id bigint)
 RETURNS void
 LANGUAGE plpgsql AS $$
@@ -132,7 +147,11 @@ BEGIN
         PERFORM wi._adopt_settle(kind, source, ids, ARRAY(
             SELECT p FROM unnest(wi._adopt_pairs(kind, source, ids)) p
             WHERE p.other_id = v_other_id));
-    ELSIF kind <> 'items' THEN
+    ELSIF kind = 'items' THEN
+        -- Children are mostly younger, and have to be confidential before their parents.
+        PERFORM wi._adopt_forward_withholding(source, k.id)
+        FROM (SELECT k.id FROM unnest(ids) k (id) ORDER BY k.id DESC) k;
+    ELSE
         PERFORM wi._adopt_sync(kind, source, ids);
     END IF;
 END

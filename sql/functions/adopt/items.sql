@@ -24,7 +24,8 @@ BEGIN
             i.rank, i.author_id, i.updated_by_id, i.closed_by_id, i.last_edited_by_id, i.created_at,
             i.updated_at, i.closed_at, i.last_edited_at, i.start_date, i.due_date, i.milestone,
             i.iteration, i.weight, i.time_estimate, i.health_status, i.color,
-            i.labels || l.titles, i.assignee_ids || a.user_ids, i.kept)::wi._legacy_items
+            i.labels || l.titles, i.assignee_ids || a.user_ids, i.kept, i.withheld
+        )::wi._legacy_items
         FROM wi._adopt_read(NULL::wi._legacy_items, 'items', source, ids) i
         LEFT JOIN (
             SELECT l.id, array_agg(l.title ORDER BY l.label_id, l.title) AS titles
@@ -53,7 +54,7 @@ BEGIN
             d.last_edited_by_id, i.created_at, i.updated_at, i.closed_at, d.last_edited_at,
             nullif(i.start_date, i.inherited_start_date), nullif(i.due_date, i.inherited_due_date),
             i.milestone, i.iteration, i.weight, i.time_estimate, i.health_status::text, i.color,
-            i.labels, i.assignee_ids, r.kept)::wi._legacy_items) || coalesce((
+            i.labels, i.assignee_ids, r.kept, NULL)::wi._legacy_items) || coalesce((
                 SELECT jsonb_object_agg(e.key, e.value)
                 FROM wi.work_item_hidden_values h, jsonb_each(h.data) e
                 WHERE h.work_item_id = i.id AND h.widget <> 'status'), '{}')
@@ -77,7 +78,8 @@ BEGIN
     END IF;
     item.title := left(item.title, 1024);
     item.description := nullif(item.description, '');
-    item.confidential := item.confidential IS TRUE;
+    item.confidential := (item.confidential OR item.withheld) IS TRUE;
+    item.withheld := NULL;
     item.lock_version := coalesce(item.lock_version, 0);
     item.rank := coalesce(item.rank, 2147483648 + item.id) * 1024;
     item.state := CASE item.state WHEN 'closed' THEN 'closed' ELSE 'opened' END;
@@ -123,7 +125,8 @@ DECLARE
     v_given jsonb;
 BEGIN
     given.description := wanted.description;
-    given.confidential := wanted.confidential;
+    given.confidential := given.confidential IS TRUE;
+    given.withheld := NULL;
     given.lock_version := wanted.lock_version;
     given.rank := wanted.rank;
     given.type := coalesce(given.type, wanted.type);

@@ -62,11 +62,11 @@ DECLARE
     v_table regclass := wi._adopt_legacy_name(table_name)::regclass;
     v_insert text := format($sql$
         INSERT INTO wi.adoption_queue (kind, source, id, other_id)
-        SELECT DISTINCT k.* FROM (%%s) %I, LATERAL (VALUES %s) k (kind, source, id, other_id)
+        SELECT DISTINCT k.* FROM (%%s) %I, LATERAL (%s) k (kind, source, id, other_id)
         WHERE k.source IS NOT NULL AND k.id IS NOT NULL$sql$, table_name, (
-            SELECT replace(string_agg(format('(%L, (%s)::text, (%s)::bigint, (%s)::bigint)',
-                t.kind, coalesce(t.source, ''''''), t.id, coalesce(t.other_id, 'NULL')), ', '), '%',
-                    '%%')
+            SELECT replace(string_agg(format('SELECT %L, (%s)::text, (%s)::bigint, (%s)::bigint',
+                t.kind, coalesce(t.source, ''''''), t.id, coalesce(t.other_id, 'NULL')),
+                ' UNION ALL '), '%', '%%')
             FROM wi._adopt_tables() t WHERE t.name = table_name));
     -- Every column of an item is copied. Of other rows, many updates concern none that is.
     v_unchanged text := (

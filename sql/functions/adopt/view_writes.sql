@@ -100,7 +100,7 @@ BEGIN
         PERFORM wi._fail('invalid_argument',
             format('the mapping has no item for this row of %s', source.name));
     END IF;
-    v_changes := wi._adopt_changes(v_old, v_new);
+    v_changes := wi._adopt_changes(v_old - 'withheld', v_new);
 
     -- A legacy column may show only one of several labels or assignees. The others stay.
     FOREACH v_field IN ARRAY '{labels, assignee_ids}'::text[] LOOP
