@@ -88,7 +88,7 @@ DECLARE
     v_now jsonb;
 BEGIN
     PERFORM wi._adopt_require_present_phase();
-    PERFORM wi._adopt_enter(false);
+    PERFORM wi._adopt_enter(NULL);
     IF TG_OP = 'INSERT' THEN
         v_id := coalesce((to_jsonb(NEW) ->> v_source.key)::bigint, wi._adopt_next_id(v_source));
         NEW := jsonb_populate_record(NEW, jsonb_build_object(v_source.key, v_id));

@@ -4,8 +4,10 @@ import psycopg
 import pytest
 
 from pywi import errors
-from tests.support import blocked
+from pywi.adoption import Adoption
+from tests.support import Session, blocked, in_thread
 from tests.support.legacy import adopt, build_legacy, not_on_citus, rows
+from tests.support.releases import program, psql, run
 
 pytestmark = not_on_citus
 SYSTEM = -1
@@ -198,3 +200,61 @@ def test_a_transaction_whose_snapshot_is_older_than_the_cutover_loses_nothing(
         session.rollback()
         write(session, statement)
     assert {"title": "Edited", "labels": ["ui"]}.items() <= wi.get_item(SYSTEM, 30).items()
+
+
+def test_a_condition_inside_a_function_or_a_prepared_statement_is_not_passed_over(wi, connect):
+    build_legacy(wi)
+    adopt(wi, "cutover")
+    weigh = "UPDATE issues SET weight = 1 WHERE id = {} AND state_id = 1"
+    one, two = connect("read committed"), connect()
+    two.sql(f"PREPARE weigh AS {weigh.format(21)}")
+
+    for issue, statement in [
+        (20, f"DO $$ BEGIN {weigh.format(20)}; END $$"),
+        (21, "EXECUTE weigh"),
+    ]:
+        one.sql("UPDATE issues SET state_id = 2 WHERE id = %s", [issue])
+        waiting = blocked(two, two.sql, statement)
+        one.commit()
+        with pytest.raises(psycopg.errors.SerializationFailure):
+            waiting.result()
+
+
+def test_an_open_write_to_a_view_does_not_hold_up_users_and_labels(wi, connect):
+    build_legacy(wi)
+    adopt(wi, "cutover")
+    one, two = connect("read committed"), connect("read committed")
+    for session, issue, project in [(one, 20, 1), (two, 13, 3)]:
+        session.sql("INSERT INTO issue_assignees VALUES (%s, 1)", [issue])
+        session.sql("UPDATE issues SET weight = 1 WHERE id = %s", [issue])
+        session.sql("INSERT INTO labels (title, project_id) VALUES ('new', %s)", [project])
+
+    committing = in_thread(one.commit)
+    try:
+        committing.result(timeout=5)
+    finally:
+        two.commit()
+    assert wi.value("SELECT count(*) FROM wi.labels WHERE title = 'new'") == 2
+
+
+@pytest.mark.parametrize("step", ["backfill", "finish"])
+def test_a_restored_dump_goes_on_from_where_the_adoption_was(wi, blank, step):
+    build_legacy(wi)
+    adopt(wi, step)
+    copy = blank(wi.schema)
+    psql(copy.admin_dsn, run(program(wi.dsn, "pg_dump"), wi.admin_dsn))
+    with psycopg.connect(copy.admin_dsn, autocommit=True) as connection:
+        restored = Session(connection, copy)
+        assert rows(restored, "issues") == rows(wi, "issues")
+        if step == "backfill":
+            adoption = Adoption(restored)
+            assert adoption.verify() == 0
+            assert adoption.cutover() == []
+        new = restored.value(
+            "INSERT INTO issues (iid, project_id, title) VALUES (71, 1, 'After') RETURNING id"
+        )
+        restored.sql("INSERT INTO epic_issues (epic_id, issue_id) VALUES (1, %s)", [new])
+        epic = restored.adopted_item_id(SYSTEM, "epics", 1)
+        assert restored.get_item(SYSTEM, new)["parent_id"] == epic
+        assert restored.create_item(SYSTEM, 11, "issue", "Native") == new + 1
+        assert restored.verify() == []

@@ -132,14 +132,15 @@ END
 $$;
 
 -- Lets the transaction write what pywi's own functions may not yet. A change of a user, namespace,
--- label or timebox alters what items map to, so it goes `alone`.
+-- label or timebox alters what items map to, so it goes `alone`. NULL takes no side: after the
+-- cutover pywi's own locks guard the items, and a write to a view would hold this one for long.
 CREATE FUNCTION wi._adopt_enter(alone boolean) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM FROM wi.schema_versions v WHERE false;  -- Waits for an upgrade, as every call does.
     IF alone THEN
         PERFORM pg_advisory_xact_lock(hashtext(wi._adoption_schema()), -1);
-    ELSE
+    ELSIF NOT alone THEN
         PERFORM pg_advisory_xact_lock_shared(hashtext(wi._adoption_schema()), -1);
     END IF;
     PERFORM set_config('pywi.adopting', 'on', true);
@@ -216,8 +217,9 @@ DECLARE
     v_cut_over boolean := wi._adopt_is_cut_over();
     v_group record;
 BEGIN
-    PERFORM wi._adopt_enter(EXISTS (SELECT FROM unnest(entries) e
-        WHERE wi._adopt_goes_alone(e.kind)));
+    PERFORM wi._adopt_enter((
+        SELECT bool_or(wi._adopt_goes_alone(e.kind)) FROM unnest(entries) e
+        WHERE NOT v_cut_over OR e.kind = 'members' OR wi._adopt_goes_alone(e.kind)));
     FOR v_group IN
         SELECT CASE WHEN k.position = 6 AND NOT v_cut_over THEN 'items' ELSE e.kind END AS kind,
             e.source, CASE WHEN v_cut_over THEN e.other_id END AS other_id,

@@ -30,6 +30,25 @@ BEGIN
 END
 $$;
 
+-- The words in the conditions of the statement that is writing to the view. NULL if the client's
+-- text is not that one statement, as when it comes from a function, a trigger or an EXECUTE.
+CREATE FUNCTION wi._adopt_tested_words(source wi.adoption_sources) RETURNS text[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_text text :=
+        lower(regexp_replace(current_query(), '''[^'']*''|/\*[^*]*\*/|--[^\n]*', ' ', 'g'));
+    v_target text :=
+        substring(v_text FROM '^\s*(?:update|delete\s+from)\s+(?:\S+\.)?"?(\w+)"?\s');
+BEGIN
+    IF v_target IS DISTINCT FROM lower(source.name) OR v_text ~ ';\s*\S' OR pg_trigger_depth() > 1
+    THEN
+        RETURN NULL;
+    END IF;
+    RETURN regexp_split_to_array(coalesce(substring(
+        regexp_replace(v_text, '\mreturning\M.*', '') FROM '\m(?:from|where)\M(.*)'), ''), '\W+');
+END
+$$;
+
 -- On a table, PostgreSQL tests a statement's WHERE again on a row that changed while it waited. A
 -- trigger cannot, so it asks whether the change could matter. If not, both writes hold. If the
 -- statement tests the version column, which moved, it finds no row. Otherwise it has to be retried.
@@ -45,12 +64,10 @@ BEGIN
         RETURN now_is IS NOT NULL;
     END IF;
     v_changed := ARRAY(SELECT jsonb_object_keys(wi._adopt_changes(seen, now_is)));
-    v_tested := regexp_split_to_array(
-        lower(substring(regexp_replace(current_query(), '''[^'']*''|\mRETURNING\M.*', '', 'gi')
-            FROM '(?i)\mWHERE\M(.*)')), '\W+');
+    v_tested := wi._adopt_tested_words(source);
     IF source.version_column = ANY (v_changed) AND source.version_column = ANY (v_tested) THEN
         RETURN false;
-    ELSIF v_changed && v_tested
+    ELSIF v_tested IS NULL OR v_changed && v_tested
         OR wi._adopt_changes(seen, written) - 'updated_at' ?| v_changed
     THEN
         RAISE serialization_failure USING HINT = 'Retry the transaction.', MESSAGE = format(
@@ -113,7 +130,7 @@ BEGIN
     IF EXISTS (SELECT FROM wi.adoption_queue q WHERE q.xid = pg_current_xact_id()::text::bigint)
     THEN
         PERFORM wi._adopt_drain_own();  -- The row may use what this transaction has just made.
-        PERFORM wi._adopt_enter(false);
+        PERFORM wi._adopt_enter(NULL);
     END IF;
     PERFORM wi._adopt_patch_item(source.name, id, v_changes);
 
