@@ -85,3 +85,16 @@ def test_banned_users_issues_and_restricted_requirements_are_not_shown_to_the_pu
     wi.sql("UPDATE project_features SET requirements_access_level = 0")
     wi.sql("UPDATE issues SET confidential = false WHERE id = 30")
     assert hidden() == {7, standalone, 30, 31}
+
+
+def test_an_interrupted_abort_shows_nothing_of_a_copy_that_is_no_longer_kept_up(wi):
+    build_legacy(wi)
+    adoption = adopt(wi, "backfill")
+    wi.call("_adopt_detach")
+    wi.sql("UPDATE issues SET confidential = true WHERE id = 20")
+    while wi.maintain():
+        pass
+    with pytest.raises(errors.InUse, match="aborted"):
+        wi.get_item(None, 20)
+    adoption.abort()
+    assert wi.list_items(None, None) == []

@@ -4,17 +4,20 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_external boolean;
     v_blocked boolean;
-    v_queued boolean;
+    v_adopting boolean;
 BEGIN
     IF actor = wi.system_actor() THEN
         RETURN 'private'::wi.visibility;
     END IF;
 
     -- One statement, so that an install without an adoption runs none for it.
-    SELECT u.external, u.blocked, q.place IS NOT NULL INTO v_external, v_blocked, v_queued
-    FROM (SELECT min(q.place) AS place FROM wi.adoption_queue q) q
+    SELECT u.external, u.blocked, a.under_way INTO v_external, v_blocked, v_adopting
+    FROM (
+        SELECT bool_or(a.phase NOT IN ('cut_over', 'finished')) AS under_way
+        FROM wi.adoption a WHERE a.only_row
+    ) a
     LEFT JOIN wi.users u ON u.id = actor;
-    IF v_queued THEN
+    IF v_adopting THEN
         PERFORM wi._adopt_require_present_access(actor);
     END IF;
     IF actor IS NULL THEN

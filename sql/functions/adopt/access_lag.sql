@@ -30,6 +30,9 @@ DECLARE
     v_pairs wi._adoption_pair[];
     v_behind boolean := cardinality(v_entries) > v_most;
 BEGIN
+    IF wi._adopt_phase() = 'aborting' THEN
+        PERFORM wi._fail('in_use', 'the adoption is being aborted', 'Run "pywi adopt abort".');
+    END IF;
     FOR v_group IN
         SELECT CASE e.kind WHEN 'assignees' THEN 'items' ELSE e.kind END AS kind, e.source,
             array_agg(DISTINCT e.id) AS ids

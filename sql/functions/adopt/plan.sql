@@ -69,7 +69,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT unnest(ARRAY[
         'Upserts (INSERT ... ON CONFLICT), TRUNCATE, ALTER TABLE and CREATE INDEX are refused.',
         'Two statements that change the same column of one row at once, without testing its '
-            'version column, fail the later one with 40001.',
+            'version column, fail the later one with 40001. So does any such meeting on a row '
+            'where the later statement comes from a function, a trigger, EXECUTE or WITH.',
         'The items of one hierarchy share a lock, and so do the inserts into one namespace. '
             'Transactions that write several items can deadlock on those.',
         'A write that breaks a rule about parents or links is refused.',

@@ -76,8 +76,8 @@ THEN
 END
 $$;
 
--- After the cutover, what was done to a row stays listed though the row is now in order. Only a seal
--- is lifted, since that is what keeps a namespace's members out.
+-- After the cutover, what was done to a row stays listed though the row is now in order. Only a
+-- seal is lifted, since that is what keeps a namespace's members out.
 CREATE FUNCTION wi._adopt_list_problems(
     kind text, source text, ids bigint[], pairs wi._adoption_pair[]
 ) RETURNS void

@@ -16,4 +16,4 @@ $$;
 COMMENT ON FUNCTION wi.maintain IS
     'Does one short slice of background work, and returns true while more is left. Call it again, '
     'in a new transaction, until it returns false. It is safe to run twice at once or to kill, and '
-    'no answer depends on it: it only keeps reads fast and storage small.';
+    'outside an adoption no answer depends on it: it only keeps reads fast and storage small.';
