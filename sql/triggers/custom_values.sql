@@ -13,7 +13,8 @@ BEGIN
         RETURN NULL;
     END IF;
     -- Waits out a change of the fields.
-    PERFORM wi._lock_namespaces(wi._namespaces_of(ARRAY(SELECT r.work_item_id FROM unnest(v_rows) r)));
+    PERFORM wi._lock_namespaces(
+        wi._namespaces_of(ARRAY(SELECT r.work_item_id FROM unnest(v_rows) r)));
     FOR v_alike IN
         SELECT i.root_id, i.type, r.field_key, array_agg(r::wi.work_item_custom_values) AS written
         FROM unnest(v_rows) r, LATERAL (

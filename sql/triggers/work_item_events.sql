@@ -23,7 +23,8 @@ BEGIN
 
     IF NEW.action NOT IN ('created', 'resync') THEN
         SELECT e.* INTO v_last FROM wi.work_item_events e
-        WHERE e.work_item_id = NEW.work_item_id ORDER BY e.era DESC, e.place DESC, e.id DESC LIMIT 1;
+        WHERE e.work_item_id = NEW.work_item_id
+        ORDER BY e.era DESC, e.place DESC, e.id DESC LIMIT 1;
         IF v_last.epoch = NEW.epoch THEN
             NEW.era := v_last.era;
             NEW.place := greatest(NEW.place, v_last.place);

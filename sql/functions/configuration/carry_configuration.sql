@@ -267,7 +267,8 @@ BEGIN
         PERFORM wi._refit_items(ARRAY(
             SELECT i.id FROM wi.work_items i
             WHERE i.namespace_id = ANY (v_namespace_ids)
-                AND (SELECT true FROM wi.work_item_hidden_values h WHERE h.work_item_id = i.id LIMIT 1)));
+                AND (SELECT true FROM wi.work_item_hidden_values h
+                    WHERE h.work_item_id = i.id LIMIT 1)));
     END IF;
     IF now_is.id = was.root_id THEN
         PERFORM wi._clear_configuration(was.root_id);

@@ -103,7 +103,8 @@ $$;
 -- Whether a stored row is one that the field can hold for that type. `together` counts the item's
 -- rows of the field. That a user exists is checked apart.
 CREATE FUNCTION wi._holds_value(
-    field wi.custom_fields, item_type wi._item_type, kind wi.field_kind, value jsonb, together bigint
+    field wi.custom_fields, item_type wi._item_type, kind wi.field_kind, value jsonb,
+    together bigint
 ) RETURNS boolean
 LANGUAGE sql STABLE AS $$
     SELECT (field.kind = kind AND wi._field_applies(field.types, item_type)

@@ -28,7 +28,8 @@ BEGIN
         v_low := v_bounds.low;
         v_high := v_bounds.high;
     END IF;
-    RETURN CASE WHEN v_ordering.descending THEN ARRAY[[v_high, v_low]] ELSE ARRAY[[v_low, v_high]] END;
+    RETURN CASE WHEN v_ordering.descending
+        THEN ARRAY[[v_high, v_low]] ELSE ARRAY[[v_low, v_high]] END;
 END
 $$;
 
@@ -76,7 +77,8 @@ BEGIN
         IF v_scan.after_key IS NULL THEN
             v_ranges := '{}'::text[];
         ELSIF array_length(v_ranges, 1) > 1 THEN
-            v_first_range := array_position(ARRAY(SELECT unnest(v_ranges[:][1:1])), v_scan.after_key);
+            v_first_range :=
+                array_position(ARRAY(SELECT unnest(v_ranges[:][1:1])), v_scan.after_key);
             IF v_first_range IS NULL THEN
                 PERFORM wi._bad_cursor(after);
             END IF;
@@ -100,7 +102,8 @@ BEGIN
     END LOOP;
 
     IF v_ordering.nullable AND cardinality(v_ids) < page_size
-        AND (v_ordering.name = 'custom' OR coalesce(filter -> v_ordering.field, '"none"') = '"none"')
+        AND (v_ordering.name = 'custom'
+            OR coalesce(filter -> v_ordering.field, '"none"') = '"none"')
         AND (v_ordering.field <> 'closed_at' OR v_ordering.name = 'custom' OR v_scan.opened)
     THEN
         v_scan.closed := v_scan.closed AND sort NOT IN ('closed_asc', 'closed_desc');

@@ -16,7 +16,8 @@ LANGUAGE sql STABLE AS $$
             WHEN 'due_date' THEN to_json(item.due_date)::text
             WHEN 'start_date' THEN to_json(item.start_date)::text
             WHEN 'weight' THEN item.weight::text
-            WHEN 'title' THEN to_json(lower(left(item.title, 64) COLLATE "C"))::text COLLATE "default"
+            WHEN 'title' THEN
+                to_json(lower(left(item.title, 64) COLLATE "C"))::text COLLATE "default"
             ELSE computed_key END, 'UTF8')
     END, 'hex'))
 $$;

@@ -67,7 +67,8 @@ BEGIN
     scan.tree_from := NULL;
     scan.plain := NOT scan.filtered AND scan.hidden_types IS NULL AND scan.condition IS NULL
         AND (scan.ordering).condition IS NULL
-        AND (scan.sees_all OR scan.given_ids = scan.sources AND scan.sees_projects = scan.reads_projects);
+        AND (scan.sees_all
+            OR scan.given_ids = scan.sources AND scan.sees_projects = scan.reads_projects);
     RETURN scan;
 END
 $$;
@@ -93,7 +94,8 @@ CREATE FUNCTION wi._try_merge(steps wi.list_step[], plan text, scan wi._scan, co
 RETURNS wi._page
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_most bigint := scan.budget * 16 / CASE WHEN NOT scan.filtered THEN 6 WHEN common THEN 24 ELSE 200 END;
+    v_most bigint := scan.budget * 16
+        / CASE WHEN NOT scan.filtered THEN 6 WHEN common THEN 24 ELSE 200 END;
 BEGIN
     IF plan = 'merge_namespaces' THEN
         scan.given_ids := wi._sources(scan, v_most);
@@ -133,7 +135,8 @@ BEGIN
             v_page := wi._sample(steps, scan);
             v_common := v_page.complete AND cardinality(v_page.ids) = 2;
         END IF;
-        v_plans := CASE WHEN v_common THEN v_plans || v_filter_plan ELSE v_filter_plan || v_plans END;
+        v_plans :=
+            CASE WHEN v_common THEN v_plans || v_filter_plan ELSE v_filter_plan || v_plans END;
     END IF;
 
     LOOP

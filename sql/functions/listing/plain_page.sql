@@ -40,7 +40,8 @@ BEGIN
                 AND m.role >= 'reporter' AND m.expires_at > statement_timestamp() OFFSET 0))
         AND NOT EXISTS (
             SELECT FROM wi.work_item_types t
-            WHERE t.availability <> 'available' AND coalesce(t.root_namespace_id, 0) IN (0, n.root_id)
+            WHERE t.availability <> 'available'
+                AND coalesce(t.root_namespace_id, 0) IN (0, n.root_id)
             OFFSET 0);
     IF NOT FOUND THEN
         RETURN NULL;

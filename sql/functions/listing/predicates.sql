@@ -1,6 +1,6 @@
 -- The conditions on an item `i` that every listing statement shares, as SQL over the scan, $1.
 -- Each leaves out what this scan does not need, since a plan pays for every expression that it
--- starts. A field that is there is still tested for NULL, so that one cached plan serves many scans.
+-- starts. A field that is there is still tested for NULL, so one cached plan serves many scans.
 
 CREATE FUNCTION wi._access_sql(scan wi._scan) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
@@ -37,7 +37,8 @@ BEGIN
         CASE WHEN scan.weights IS NOT NULL
             THEN '(($1).weights IS NULL OR i.weight = ANY (($1).weights))' END,
         CASE WHEN scan.health_statuses IS NOT NULL
-            THEN '(($1).health_statuses IS NULL OR i.health_status = ANY (($1).health_statuses))' END,
+            THEN $sql$(($1).health_statuses IS NULL
+            OR i.health_status = ANY (($1).health_statuses))$sql$ END,
         CASE WHEN scan.statuses IS NOT NULL
             THEN '(($1).statuses IS NULL OR i.status = ANY (($1).statuses))' END,
         CASE WHEN scan.created_from IS NOT NULL THEN $sql$(($1).created_from IS NULL
@@ -67,7 +68,8 @@ $$;
 CREATE FUNCTION wi._text_sql(scan wi._scan) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    RETURN CASE WHEN scan.words IS NOT NULL OR scan.text_condition IS NOT NULL THEN concat_ws(' AND ',
+    RETURN CASE WHEN scan.words IS NOT NULL OR scan.text_condition IS NOT NULL
+    THEN concat_ws(' AND ',
         CASE WHEN scan.former_roots IS NOT NULL
             THEN 'd.root_namespace_id = ANY (($1).former_roots || ($1).root_id)'
             WHEN scan.root_id IS NOT NULL THEN 'd.root_namespace_id = ($1).root_id' END,
@@ -114,7 +116,8 @@ BEGIN
             WHEN scan.only_namespace_id IS NOT NULL THEN 'i.namespace_id = ($1).only_namespace_id'
             WHEN cardinality(scan.sources) <= 1000 THEN 'i.namespace_id = ANY (($1).sources)'
             WHEN scan.root_id IS NULL THEN NULL
-            WHEN scan.whole_root AND scan.tree_from IS NULL THEN 'i.root_namespace_id = ($1).root_id'
+            WHEN scan.whole_root AND scan.tree_from IS NULL
+                THEN 'i.root_namespace_id = ($1).root_id'
             ELSE $sql$i.namespace_id IN (
                 SELECT n.id FROM wi.namespaces n
                 WHERE n.traversal_key >= ($1).scope_key

@@ -1,5 +1,5 @@
--- The SQL of each plan. A statement returns up to ($1).wanted ids in order. One that would read more
--- than ($1).budget rows stops, and puts a NULL where its knowledge ends.
+-- The SQL of each plan. A statement returns up to ($1).wanted ids in order. One that would read
+-- more than ($1).budget rows stops, and puts a NULL where its knowledge ends.
 -- docs/architecture.md says what each plan is for.
 
 -- Items without a value go by id, but as an expression that the primary key cannot serve: given the
@@ -80,8 +80,8 @@ BEGIN
 END
 $$;
 
--- Counting the rows as they pass would double the cost of each. Only when the page is short does the
--- second half look, in the index alone, whether there were more than the budget.
+-- Counting the rows as they pass would double the cost of each. Only when the page is short does
+-- the second half look, in the index alone, whether there were more than the budget.
 CREATE FUNCTION wi._probe_sql(scan wi._scan, place text) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN

@@ -38,7 +38,8 @@ BEGIN
         AND (source.item).parent_id IS DISTINCT FROM (target.item).id
         AND (target.item).parent_id IS DISTINCT FROM (source.item).id
         AND cardinality(wi._broken_links(ARRAY[
-            ((source.item).id, (target.item).id, NULL, NULL, 'relates_to')::wi.work_item_links])) = 0
+            ((source.item).id, (target.item).id, NULL, NULL, 'relates_to')::wi.work_item_links
+        ])) = 0
         AND cardinality(wi._links_of(ARRAY[(source.item).id])) < wi._link_limit()
         AND cardinality(wi._links_of(ARRAY[(target.item).id])) < wi._link_limit();
 END
