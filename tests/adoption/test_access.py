@@ -43,6 +43,8 @@ def test_a_withdrawn_right_is_not_honoured_while_its_write_is_queued(wi, connect
                 read(actor, item)
         with pytest.raises(errors.InUse, match="yet to follow"):
             sees(wi, actor, item)
+        with pytest.raises(errors.InUse, match="yet to follow"):
+            wi.list_items(actor, wi.get_item(SYSTEM, item)["namespace_id"])
         assert sees(wi, SYSTEM, item)
         while wi.maintain():
             pass

@@ -1,3 +1,4 @@
+import psycopg
 import pytest
 
 from pywi.deploy.install import install
@@ -25,8 +26,9 @@ def test_uninstall_asks_and_then_leaves_the_database_as_it_was(blank, cli):
 
 @pytest.mark.not_on_citus("Citus limits what local objects may depend on")
 def test_uninstall_names_every_object_of_the_users_that_is_in_the_way(wi, cli):
+    with psycopg.connect(wi.admin_dsn) as admin:
+        admin.execute(f'CREATE SCHEMA mine AUTHORIZATION "{wi.connection.info.user}"')
     wi.sql("""
-        CREATE SCHEMA mine;
         CREATE TABLE mine.notes (
             item bigint CONSTRAINT to_item REFERENCES wi.work_items, s wi.state);
         CREATE VIEW mine.titles AS SELECT title FROM wi.work_items;

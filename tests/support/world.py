@@ -35,6 +35,11 @@ def populate(wi):
     wi.track("viewed", org.guest)
     wi.maintain()
     wi.track("viewed", org.owner)
+    wi.sql(
+        """INSERT INTO wi.adopted_rows (source, id, work_item_id, own, iid, namespace_id)
+           VALUES ('epics', 7, %s, true, 7, %s)""",
+        [epic, org.acme],
+    )
     # An owner's changes to seeded rows, which seeding again must not undo.
     wi.sql("UPDATE wi.work_item_widget_definitions SET disabled = true WHERE widget = 'color'")
     wi.sql("UPDATE wi.work_item_types SET description = 'Ours' WHERE name = 'ticket'")
@@ -65,6 +70,7 @@ def read_everything(wi, org):
         "sketches": [sketch],
     }
     special = {
+        "adopted_item_id": {"source": "epics", "id": 7},
         "get_namespace": {"id": org.acme},
         "get_user": {"id": org.guest},
         "list_todos": {"actor": org.developer},

@@ -8,6 +8,7 @@ CREATE FUNCTION wi._plain_page(
 ) RETURNS wi._page
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
+    v_audience wi.visibility := wi._audience(actor);
     v_ordering wi._ordering := (wi._column_orderings())[array_position(wi._sort_names(), sort)];
     v_scan wi._scan;
     v_plans text[];
@@ -32,9 +33,9 @@ BEGIN
         v_scan.opened, v_scan.closed, v_scan.plain, v_scan.explain,
         v_scan.after_key, v_scan.until_key, v_scan.after_id, v_scan.wanted, v_scan.budget, v_plans,
         v_behind
-    FROM (SELECT (SELECT u.blocked FROM wi.users u WHERE u.id = actor)) u (blocked), wi.namespaces n
+    FROM wi.namespaces n
     WHERE n.id = _plain_page.namespace_id
-        AND (actor = wi.system_actor() OR NOT u.blocked AND EXISTS (
+        AND (v_audience = 'private' OR EXISTS (
             SELECT FROM wi.members m
             WHERE m.user_id = actor AND m.namespace_id = ANY (n.traversal_ids)
                 AND m.role >= 'reporter' AND m.expires_at > statement_timestamp() OFFSET 0))
@@ -45,13 +46,18 @@ BEGIN
             OFFSET 0);
     IF NOT FOUND THEN
         RETURN NULL;
-    ELSIF v_behind AND (v_plans <> '{read_root}' OR wi._root_is_behind(v_scan.root_id)) THEN
-        -- The items' own paths cannot be trusted, but a few namespaces are soon merged.
-        v_scan.scope_key := v_scan.key_from;
-        v_scan.reads_all := true;
-        v_scan.given_ids := wi._sources(v_scan, 200);
-        v_plans := '{merge_namespaces}'::text[];
-        IF v_scan.given_ids IS NULL THEN
+    END IF;
+
+    -- A few namespaces are soon merged. While the items' own paths cannot be trusted, so are more.
+    v_behind := v_behind AND (v_plans <> '{read_root}' OR wi._root_is_behind(v_scan.root_id));
+    IF v_behind OR v_plans[1] NOT LIKE 'read%' THEN
+        v_scan.given_ids := ARRAY(
+            SELECT n.id FROM wi.namespaces n
+            WHERE n.traversal_key >= v_scan.key_from AND n.traversal_key < v_scan.key_to
+            LIMIT CASE WHEN v_behind THEN 200 ELSE 32 END);
+        IF cardinality(v_scan.given_ids) < (CASE WHEN v_behind THEN 200 ELSE 32 END) THEN
+            v_plans := '{merge_namespaces}'::text[];
+        ELSIF v_behind THEN
             RETURN NULL;
         END IF;
     END IF;
