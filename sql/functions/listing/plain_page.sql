@@ -48,9 +48,10 @@ BEGIN
         RETURN NULL;
     END IF;
 
-    -- A few namespaces are soon merged. While the items' own paths cannot be trusted, so are more.
+    -- Without a calendar to read, a few namespaces are soon merged. So are more while the items'
+    -- own paths cannot be trusted.
     v_behind := v_behind AND (v_plans <> '{read_root}' OR wi._root_is_behind(v_scan.root_id));
-    IF v_behind OR v_plans[1] NOT LIKE 'read%' THEN
+    IF v_behind OR v_plans = '{probe_root}' THEN
         v_scan.given_ids := ARRAY(
             SELECT n.id FROM wi.namespaces n
             WHERE n.traversal_key >= v_scan.key_from AND n.traversal_key < v_scan.key_to
