@@ -121,6 +121,7 @@ DECLARE
         / CASE WHEN scan.words IS NULL AND scan.text_condition IS NULL THEN 4 ELSE 16 END;
     v_page wi._page := (NULL, NULL, NULL, steps)::wi._page;
     v_common boolean := true;
+    v_dense boolean := false;
     v_filter_plan text;
     v_plan text;
 BEGIN
@@ -141,15 +142,20 @@ BEGIN
 
     LOOP
         FOREACH v_plan IN ARRAY v_plans LOOP
+            CONTINUE WHEN v_dense AND v_plan = v_filter_plan;
             scan.budget := v_budget
                 + CASE v_plan WHEN 'by_words' THEN 1000 WHEN v_filter_plan THEN 4000 ELSE 0 END;
             IF v_plan LIKE 'merge%' THEN
                 v_page := wi._try_merge(v_page.steps, v_plan, scan, v_common);
             ELSE
                 v_page := wi._try_plan(v_page.steps, v_plan, scan);
+                -- A calendar that has seen a page's worth has only its fortnight to finish. A probe
+                -- may be quicker, but the filter's index will not be.
+                IF v_plan = 'calendar' AND cardinality(v_page.ids) = scan.wanted THEN
+                    v_dense := scan.wanted > 1;
                 -- At the rate seen so far, the page would soon be full.
-                IF NOT v_page.complete AND v_plan IS DISTINCT FROM v_filter_plan
-                    AND cardinality(v_page.ids) BETWEEN 3 AND scan.wanted - 1
+                ELSIF NOT v_page.complete AND v_plan IS DISTINCT FROM v_filter_plan
+                    AND cardinality(v_page.ids) >= 3
                     AND v_budget * scan.wanted / (cardinality(v_page.ids) - 1) < v_budget + 3000
                 THEN
                     scan.budget := 2 * v_budget + 6000;
@@ -163,6 +169,7 @@ BEGIN
         END LOOP;
 
         v_budget := 5 * v_budget;
+        v_dense := false;
         -- One filter's index was not enough: the planner can combine it with others.
         IF v_budget > 10000 AND v_filter_plan IS NOT NULL THEN
             v_plans := array_replace(v_plans, v_filter_plan, 'planner');
