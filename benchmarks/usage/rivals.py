@@ -27,7 +27,10 @@ def redis_server() -> Iterator[Redis | None]:
                     if process.poll() is not None:
                         raise RuntimeError(f"redis-server ended with status {process.returncode}")
                     time.sleep(0.01)
-                with Redis(unix_socket_path=str(socket), single_connection_client=True) as client:
+                # Adding millions of ids takes longer than the client's default timeout.
+                with Redis(
+                    unix_socket_path=str(socket), single_connection_client=True, socket_timeout=None
+                ) as client:
                     yield client
             finally:
                 process.terminate()
