@@ -66,7 +66,8 @@ class Editor:
             while not over.wait(0.002):
                 try:
                     self.times.append(timed(edit))
-                except psycopg.errors.LockNotAvailable as error:
+                # A timeout that fires just as its lock is granted can be reported as a cancel.
+                except (psycopg.errors.LockNotAvailable, psycopg.errors.QueryCanceled) as error:
                     # Any two writers can meet on the lock that extends a file.
                     self.waits += bool(re.search("tuple|advisory", error.diag.context or ""))
 
