@@ -246,6 +246,7 @@ def test_a_restored_dump_goes_on_from_where_the_adoption_was(wi, blank, step):
     with psycopg.connect(copy.admin_dsn, autocommit=True) as connection:
         restored = Session(connection, copy)
         assert rows(restored, "issues") == rows(wi, "issues")
+        restored.sql(f'SET ROLE "{wi.connection.info.user}"')
         if step == "backfill":
             adoption = Adoption(restored)
             assert adoption.verify() == 0
@@ -258,3 +259,15 @@ def test_a_restored_dump_goes_on_from_where_the_adoption_was(wi, blank, step):
         assert restored.get_item(SYSTEM, new)["parent_id"] == epic
         assert restored.create_item(SYSTEM, 11, "issue", "Native") == new + 1
         assert restored.verify() == []
+
+
+def test_a_cutover_by_another_role_than_the_owner_is_refused(wi, role):
+    build_legacy(wi)
+    adoption = adopt(wi, "verify")
+    with psycopg.connect(wi.admin_dsn, autocommit=True) as admin:
+        admin.execute(f'ALTER ROLE "{role["user"]}" SUPERUSER')
+        admin.execute(f'SET ROLE "{role["user"]}"')
+        with pytest.raises(errors.Forbidden, match="owner"):
+            Adoption(Session(admin, wi)).cutover()
+
+    assert adoption.cutover() == []

@@ -44,6 +44,21 @@ BEGIN
 END
 $$;
 
+-- The triggers run as the install's owner, who could not use what another role had made for them.
+CREATE FUNCTION wi._adopt_require_owner() RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_owner name := (
+        SELECT pg_get_userbyid(c.relowner) FROM pg_class c WHERE c.oid = 'wi.adoption'::regclass);
+BEGIN
+    IF current_user <> v_owner THEN
+        PERFORM wi._fail('forbidden',
+            format('an adoption must be run by the install''s owner, %s', wi._quote(v_owner)),
+            'Connect as that role, or SET ROLE to it.');
+    END IF;
+END
+$$;
+
 -- Builds a table's view under a name of its own, with all that needs no lock on the table.
 CREATE FUNCTION wi._adopt_build_view(source wi.adoption_sources) RETURNS void
 LANGUAGE plpgsql AS $$
@@ -52,6 +67,7 @@ DECLARE
     v_view text := wi._adopt_name('new_' || source.name);
     v_column record;
 BEGIN
+    PERFORM wi._adopt_require_owner();
     EXECUTE format('CREATE VIEW %s AS %s', v_view, wi._adopt_view_query(source));
     FOR v_column IN
         SELECT c.* FROM wi._adopt_columns(v_table::regclass) c

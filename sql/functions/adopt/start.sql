@@ -205,6 +205,7 @@ LANGUAGE plpgsql AS $$
 DECLARE
     v_grantee text;
 BEGIN
+    PERFORM wi._adopt_require_owner();
     EXECUTE format('REVOKE ALL ON ALL FUNCTIONS IN SCHEMA %I FROM PUBLIC', wi._adoption_schema());
     FOR v_grantee IN
         SELECT DISTINCT wi._adopt_role_name(a.grantee)
