@@ -128,7 +128,7 @@ STAGING = """
         milestone text, start_date date, due_date date, weight integer,
         health_status wi.health_status)
 """
-# What the triggers would do, for all rows at once. wi.verify() confirms it in the suite.
+# What the triggers would do, for all rows at once.
 PLACE = """
     INSERT INTO wi.work_items (id, namespace_id, root_namespace_id, traversal_ids, traversal_key,
         iid, type, title, state, created_at, updated_at, closed_at, confidential, author_id,
