@@ -76,7 +76,7 @@ def _show(connection: psycopg.Connection[Any], plan: Plan) -> None:
             f"migrations and {len(release.code)} functions, views and triggers. "
             "Nothing that exists would be locked."
         )
-    elif listed := changes.listed():
+    elif (listed := changes.listed()) or changes.installed.version != release.version:
         _print_changes(listed)
         click.echo(
             f"Would bring {where} from pywi {changes.installed.version} to {release.version}. "

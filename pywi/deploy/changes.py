@@ -70,13 +70,16 @@ class Changes:
     def listed(self) -> list[Change]:
         """Every change, in the order in which it is made."""
         old_triggers = [key for key in self.obsolete if key.startswith("trigger ")]
-        return [
+        listed = [
             *(Change("drop", key, self._trigger_locks(key)) for key in old_triggers),
             *(Change("apply", f"migration {m.name}", self._locks(m)) for m in self.migrations),
             *(self._code_change(code) for code in self.code),
             *(Change("apply", f"migration {m.name}", after_commit=True) for m in self.online),
             *(Change("drop", k, after_commit=True) for k in self.obsolete if k not in old_triggers),
         ]
+        if not listed and self.release.digest != self.installed.digest:
+            return [Change("apply", "seeds")]
+        return listed
 
     def locks(self) -> dict[str, str]:
         """All the table locks, in the order in which to take them."""
@@ -129,3 +132,9 @@ def _check(installed: Installed, release: Release) -> None:
             raise PywiError(f"{schema} is newer than this pywi: it has migration {name}")
         if known[name] != checksum:
             raise PywiError(f"migration {name} was altered after it was applied to {schema}")
+    for code in release.code:
+        if code.key in installed.catalog and code.key not in installed.manifest:
+            raise PywiError(
+                f"{code.key} in {schema} is not pywi's, and pywi {release.version} needs that "
+                "name; rename it, or move it to another schema"
+            )

@@ -54,7 +54,7 @@ def write_package(plan: Plan, folder: Path, changes: Changes | None = None) -> l
         if changes.installed.version == version:
             raise PywiError(f"the extension is at version {version} already")
         files[f"pywi--{changes.installed.version}--{version}.sql"] = scripts.statements(
-            upgrade.contents(plan, changes, upgrade.PATIENCE)
+            upgrade.transaction(plan, changes)
         )
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in files.items():

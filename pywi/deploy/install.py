@@ -15,7 +15,7 @@ from pywi.deploy import citus, steps, upgrade
 from pywi.deploy.changes import Change, Changes
 from pywi.deploy.extension import extension_plan
 from pywi.deploy.plan import Plan, Step
-from pywi.deploy.state import Installed, is_extension, read_installed
+from pywi.deploy.state import installed_schemas, is_extension, read_installed, require_installed
 
 
 @dataclass(frozen=True)
@@ -40,16 +40,23 @@ def install(
     while True:
         try:
             with _turn(connection, plan.schema):
-                installed = read_installed(connection, plan.schema)
-                if installed is None:
+                if plan.schema not in installed_schemas(connection):
                     run(connection, plan, steps.fresh_install(plan))
                     return Outcome(None, [], [])
-                changes = _changes(installed, plan)
+                # Before the first read: Citus gives each role its own connection to a worker, and
+                # the two would wait for each other's locks.
+                run(connection, plan, [upgrade.act_as_owner(plan)])
+                installed = require_installed(connection, plan.schema)
+                changes = Changes(installed, plan.release)
+                if installed.is_extension:
+                    return _as_it_is(changes)
                 left = round(max(deadline - time.monotonic(), 0), 3)
                 run(connection, plan, upgrade.transaction(plan, changes, left))
             break
-        except (LockNotAvailable, DeadlockDetected):
+        except (LockNotAvailable, DeadlockDetected) as error:
             if time.monotonic() > deadline:
+                if not error.diag.message_hint:
+                    error.add_note("nothing was changed; pg_stat_activity shows what is running")
                 raise
             time.sleep(random.uniform(0.1, 0.5))
     kept = _finish(connection, plan, patience) if changes.online or changes.obsolete else []
@@ -59,8 +66,11 @@ def install(
 
 def preview(connection: psycopg.Connection[Any], plan: Plan) -> Changes | None:
     """What `install` would change, or None if it would be a first install. Changes nothing."""
-    installed = read_installed(connection, plan.schema)
-    return _changes(installed, plan) if installed else None
+    if installed := read_installed(connection, plan.schema):
+        return Changes(installed, plan.release)
+    with connection.transaction(force_rollback=True):
+        run(connection, plan, [steps.check_server(), steps.claim_schema(plan)])
+    return None
 
 
 def fitted(connection: psycopg.Connection[Any], plan: Plan, on_citus: bool = False) -> Plan:
@@ -88,13 +98,15 @@ def run(connection: psycopg.Connection[Any], plan: Plan, todo: Iterable[Step]) -
             raise
 
 
-def _changes(installed: Installed, plan: Plan) -> Changes:
-    if installed.is_extension:
+def _as_it_is(changes: Changes) -> Outcome:
+    """Only ALTER EXTENSION may change an extension."""
+    installed = changes.installed
+    if changes.listed() or installed.version != changes.release.version:
         raise PywiError(
-            f'schema "{plan.schema}" belongs to the extension; write its update with '
+            f'schema "{installed.schema}" belongs to the extension; write its update with '
             "`pywi bundle --upgrade --extension DIR`, then run ALTER EXTENSION pywi UPDATE"
         )
-    return Changes(installed, plan.release)
+    return Outcome(installed.version, [], [])
 
 
 def _finish(connection: psycopg.Connection[Any], plan: Plan, patience: float) -> list[str]:

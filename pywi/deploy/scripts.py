@@ -21,7 +21,10 @@ def upgrade_script(plan: Plan, changes: Changes, own_transaction: bool = True) -
             "leave out --no-transaction"
         )
     versions = f"from pywi {changes.installed.version} to {plan.release.version}"
-    header = f'-- Upgrades schema "{plan.schema}" {versions}. Stop at the first error.\n\n'
+    header = f'-- Upgrades schema "{plan.schema}" {versions}.\n\n'
+    if afterwards:
+        # After a rollback, those steps would drop code that the old version still needs.
+        header += "\\set ON_ERROR_STOP on\n\n"
     return header + _transaction(upgrade.transaction(plan, changes), own_transaction) + afterwards
 
 
@@ -32,4 +35,5 @@ def statements(todo: Iterable[Step]) -> str:
 def _transaction(todo: list[Step], own: bool) -> str:
     if not own:
         return statements(todo)
-    return f"SET client_encoding = 'UTF8';\n\nBEGIN;\n\n{statements(todo)}COMMIT;\n\n"
+    begin = "SET client_encoding = 'UTF8';\n\nBEGIN ISOLATION LEVEL READ COMMITTED;\n\n"
+    return f"{begin}{statements(todo)}COMMIT;\n\n"

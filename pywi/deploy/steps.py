@@ -63,14 +63,15 @@ def contents(plan: Plan) -> Iterator[Step]:
     for code in release.code:
         yield from create(plan, code)
     yield from seeds(plan)
-    yield revoke_public(plan)
     yield record_objects(plan, "'{}'", release.code)
+    yield revoke_public(plan)
 
 
 def framed(plan: Plan, steps: Iterable[Step]) -> list[Step]:
     """Keeps users' objects out of name resolution. The caller's settings come back at the end,
     since a migration tool goes on using the same transaction."""
-    names = "unnest(ARRAY['search_path', 'lock_timeout']) s"
+    settings = "search_path, role, lock_timeout, idle_in_transaction_session_timeout"
+    names = f"unnest('{{{settings}}}'::text[]) s"
     save = f"PERFORM set_config('pywi.' || s, current_setting(s), true) FROM {names};"
     restore = f"PERFORM set_config(s, current_setting('pywi.' || s), true) FROM {names};"
     return [

@@ -8,18 +8,44 @@ from psycopg.sql import quote
 from pywi.deploy import migrations, steps
 from pywi.deploy.changes import Changes
 from pywi.deploy.code import Code
+from pywi.deploy.names import mentions
 from pywi.deploy.plan import Plan, Step
 from pywi.deploy.sources import Statement, strings
 from pywi.deploy.steps import json_literal
 
 PATIENCE = 60.0
 
+# What another role made would be out of the reach of the owner's functions, and its own functions
+# would run with that role's rights.
+_ACT_AS_OWNER = """DO $$
+DECLARE
+    v_owner name := (
+        SELECT pg_get_userbyid(c.relowner) FROM pg_catalog.pg_class c
+        WHERE c.relnamespace = 'wi'::regnamespace AND c.relname = 'schema_versions');
+BEGIN
+    IF NOT pg_has_role(v_owner, 'USAGE') THEN
+        RAISE insufficient_privilege USING
+            MESSAGE = format('the install in schema %s belongs to role %I',
+                             'wi'::regnamespace, v_owner),
+            HINT = 'Connect as that role, or as a member of it.';
+    ELSIF v_owner <> current_user THEN
+        PERFORM set_config('pywi.upgrader', current_setting('role'), true);
+        PERFORM set_config('role', v_owner, true);
+    END IF;
+END
+$$"""
+
+
+def act_as_owner(plan: Plan) -> Step:
+    return plan.step(_ACT_AS_OWNER, "the install's owner")
+
 
 def transaction(plan: Plan, changes: Changes, patience: float = PATIENCE) -> list[Step]:
-    return steps.framed(plan, contents(plan, changes, patience))
+    return steps.framed(plan, _contents(plan, changes, patience))
 
 
-def contents(plan: Plan, changes: Changes, patience: float) -> Iterator[Step]:
+def _contents(plan: Plan, changes: Changes, patience: float) -> Iterator[Step]:
+    yield act_as_owner(plan)
     yield _check_starting_point(plan, changes)
     for code in changes.code:
         if code.is_deploy_helper:
@@ -48,14 +74,16 @@ def contents(plan: Plan, changes: Changes, patience: float) -> Iterator[Step]:
             yield plan.step(sql, statement.origin)
     yield from _code(plan, changes)
     yield from steps.seeds(plan)
+    yield steps.record_objects(plan, "wi._recall('catalog')", changes.code)
     if not is_extension:  # There, a trigger does this at commit.
         yield plan.step("SELECT wi._end_upgrade()", "users' grants and views")
     yield steps.revoke_public(plan)
-    yield steps.record_objects(plan, "wi._recall('catalog')", changes.code)
     if changes.migrations:
         yield steps.record_migrations(plan, changes.migrations)
     if changes.online:
         yield steps.record_migrations(plan, changes.online, finished=False)
+    if is_extension:  # From PostgreSQL 18, that trigger runs as the role that set it off.
+        yield plan.step("SELECT wi._act_as_upgrader()", "users' grants and views")
     if changes.is_new_version:
         yield steps.record_version(plan)
 
@@ -103,12 +131,18 @@ def _code(plan: Plan, changes: Changes) -> Iterator[Step]:
     """Changed code, and unchanged code that may have been set aside for a change beneath it."""
     changed = {code.key for code in changes.code}
     shaken = set(changed)
-    for code in plan.release.code:
-        if code.is_deploy_helper:
-            continue
+    objects = [code for code in plan.release.code if not code.is_deploy_helper]
+    for code in objects:
         stands_on_tables = code.kind in ("view", "trigger") or "sql_body" in code.source.node
-        if code.key in changed or code.needs & shaken or (changes.migrations and stands_on_tables):
+        if code.needs & shaken or (changes.migrations and stands_on_tables):
             shaken.add(code.key)
+    # PostgreSQL records nothing about the types in a function's body. An open session would go on
+    # using a dropped type's oid, unless the function is replaced too.
+    types = {code.name for code in objects if code.kind == "type" and code.key in shaken}
+    for code in objects:
+        if types and code.kind == "function" and types & {m.name for m in mentions(code.create)}:
+            changed.add(code.key)
+        if code.key in changed or code.key in shaken:
             yield from _replace(plan, code, only_if_missing=code.key not in changed)
 
 

@@ -1,16 +1,20 @@
 """These need `--citus DSN`: a coordinator with two workers."""
 
 import secrets
+from collections import defaultdict
 from contextlib import ExitStack
 
 import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
 
+from pywi.databases import allow_create, temporary_role
 from pywi.deploy.install import install
 from pywi.deploy.plan import Plan
+from pywi.errors import InvalidCursor
 from pywi.pytest_plugin import Install
 from tests.support import Session
+from tests.support.feed import Follower
 from tests.support.organisation import SYSTEM, organisation
 from tests.support.releases import NEXT_VERSION, release
 from tests.support.traffic import writers
@@ -80,18 +84,85 @@ def test_dates_reach_the_worker_whatever_the_sessions_style(citus_install, anoth
     assert db.value("SELECT wi.unique_users('seen', '2024-03-05', '2024-03-05')") == 1
 
 
+def move_to_another_worker(db):
+    [home] = db.sql(PLACES)
+    [away, *_] = set(db.sql("SELECT * FROM citus_get_active_worker_nodes()")) - {home}
+    db.sql("SELECT citus_schema_move('wi'::regnamespace, %s, %s::integer, 'force_logical')", away)
+    assert db.sql(PLACES) == [away]
+
+
 def test_an_organization_moves_between_workers_under_writes_and_loses_nothing(new_org):
     db = new_org()
     org = organisation(db)
-    [home] = db.sql(PLACES)
-    [away, *_] = set(db.sql("SELECT * FROM citus_get_active_worker_nodes()")) - {home}
-    move = "SELECT citus_schema_move('wi'::regnamespace, %s, %s::integer, 'force_logical')"
     with writers(db.dsn, db.schema, org) as traffic:
-        db.sql(move, away)
+        move_to_another_worker(db)
     assert traffic.errors == []
-    assert db.sql(PLACES) == [away]
     assert dict(db.sql("SELECT id, title FROM wi.work_items")) == traffic.titles
     assert db.verify() == []
+    # Each item's entries are all there, once and in order, though some were made on each worker.
+    entries = defaultdict(list)
+    for row in Follower(db, SYSTEM, org.acme, from_start=True).poll():
+        if row.item_id:
+            entries[row.item_id].append(row.action)
+    assert entries == {item: ["created", "updated"] for item in traffic.titles}
+    assert db.value("SELECT count(DISTINCT epoch) FROM wi.work_item_events") == 2
+
+
+def test_a_move_there_and_back_refuses_old_cursors_and_keeps_everything_in_order(new_org):
+    db = new_org()
+    org = organisation(db)
+    item, cursors = db.create_item(SYSTEM, org.api, "issue", "Title"), []
+    # One worker's transaction ids are ahead of the other's, and so are its ids, so one of the two
+    # moves takes each backwards.
+    for stop in (1, 2, 3):
+        present = Follower(db, SYSTEM, org.acme)
+        db.update_item(SYSTEM, item, {"weight": stop})
+        assert present.actions() == [(item, "updated")]
+        db.create_note(org.owner, item, f"Note {stop}")
+        for cursor in cursors:
+            with pytest.raises(InvalidCursor, match="shard move"):
+                db.changes(SYSTEM, org.acme, cursor)
+        cursors.append(present.cursor)
+        if stop < 3:
+            move_to_another_worker(db)
+
+    feed = Follower(db, SYSTEM, org.acme, page_size=1, from_start=True).poll()
+    for rows in (feed, db.item_history(SYSTEM, item)):
+        assert [r.data["weight"]["to"] for r in rows if r.action == "updated"] == [1, 2, 3]
+    assert [note.body for note in db.list_notes(SYSTEM, item)] == ["Note 1", "Note 2", "Note 3"]
+
+
+def test_shards_that_have_outgrown_their_statistics_are_analyzed(new_org, another):
+    db = new_org()
+    org = organisation(db)
+    [(host, port)] = db.sql(PLACES)
+    shard = db.value(
+        "SELECT shard_name FROM citus_shards WHERE table_name = 'wi.work_items'::regclass"
+    )
+    worker = another(db, make_conninfo(db.dsn, host=host, port=port))
+    worker.sql("SET citus.override_table_visibility = off")
+    worker.sql("SET citus.show_shards_for_app_name_prefixes = '*'")
+    estimate = "SELECT reltuples FROM pg_class WHERE oid = %s::regclass"
+    db.sql("ALTER TABLE wi.work_items SET (autovacuum_enabled = off)")
+    db.sql("ANALYZE wi.work_items")
+    assert worker.value(estimate, [shard]) == 0
+    db.create_items(SYSTEM, [{"namespace_id": org.api, "type": "issue", "title": "Title"}] * 600)
+    assert worker.value(estimate, [shard]) == 600
+
+
+def test_a_superuser_upgrades_an_organization_for_its_owner(citus_dsn, another):
+    schema = f"org_{secrets.token_hex(4)}"
+    admin = another(Install(citus_dsn, schema, citus_dsn))
+    with temporary_role(citus_dsn) as owner:
+        allow_create(citus_dsn, owner["user"])
+        db = another(admin, **owner)
+        try:
+            install(db.connection, Plan(schema), on_citus=True)
+            item = db.create_item(SYSTEM, db.create_namespace(SYSTEM, "acme"), "issue", "Title")
+            install(admin.connection, Plan(schema, release=release("99", NEXT_VERSION)))
+            assert db.star(item)
+        finally:
+            admin.sql(f"DROP SCHEMA IF EXISTS {schema} CASCADE")
 
 
 def test_an_organization_is_upgraded_under_writes(new_org):

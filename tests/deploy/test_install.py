@@ -45,7 +45,8 @@ def test_a_schema_with_other_things_in_it_is_refused_and_an_empty_one_is_used(bl
     owner, name = db.connection.info.user, db.connection.info.dbname
     admin.sql(f"CREATE SCHEMA mine AUTHORIZATION {owner}; CREATE TABLE mine.t ()")
     admin.sql(f"REVOKE CREATE ON DATABASE {name} FROM {owner}")
-    assert "is not empty" in cli("install", "--dsn", db.dsn, "--schema", "mine").output
+    for how in ([], ["--dry-run"]):
+        assert "is not empty" in cli("install", *how, "--dsn", db.dsn, "--schema", "mine").output
     admin.sql("DROP TABLE mine.t")
     assert cli("install", "--dsn", db.dsn, "--schema", "mine").exit_code == 0
 

@@ -4,8 +4,10 @@ from contextlib import ExitStack
 
 import psycopg
 import pytest
+from psycopg.conninfo import make_conninfo
 
-from pywi.databases import temporary_database, temporary_role
+from pywi import PywiError
+from pywi.databases import allow_create, temporary_database, temporary_role
 from pywi.deploy.changes import Changes
 from pywi.deploy.extension import extension_plan, write_package
 from pywi.deploy.install import install
@@ -13,7 +15,7 @@ from pywi.deploy.plan import Plan
 from pywi.deploy.state import read_installed
 from pywi.pytest_plugin import Install
 from pywi.server.cluster import NOT_DURABLE, scratch
-from tests.support import Session
+from tests.support import Session, toy
 from tests.support.organisation import SYSTEM
 from tests.support.releases import NEXT_VERSION, contents, definitions, program, psql, release, run
 from tests.support.world import populate
@@ -122,9 +124,12 @@ def test_an_extension_updates_keeps_users_views_and_grants_and_is_removed(
         org = populate(db)
         cli("grant", login["user"], *target, dsn)
         db.sql(f"CREATE VIEW mine AS SELECT wi.get_item(-1, {org.item}) ->> 'title' AS title")
-        assert "belongs to the extension" in cli("install", *target, dsn).output
+        assert "is up to date" in cli("install", *target, dsn).output
+        next_version = release("99", NEXT_VERSION)
+        with pytest.raises(PywiError, match="belongs to the extension"):
+            install(db.connection, Plan(release=next_version))
 
-        two = extension_plan(Plan(release=release("99", NEXT_VERSION)))
+        two = extension_plan(Plan(release=next_version))
         write_package(two, tmp_path, Changes(read_installed(db.connection, "wi"), two.release))
         for script in tmp_path.glob("*.sql"):
             (server.folder / script.name).write_text(script.read_text())
@@ -143,3 +148,35 @@ def test_an_extension_updates_keeps_users_views_and_grants_and_is_removed(
         assert cli("uninstall", "--yes", *target, dsn).exit_code == 0
         assert db.value("SELECT to_regnamespace('wi')") is None
         db.connection.close()
+
+
+def test_a_superuser_updates_an_extension_by_two_versions_at_once(servers, another):
+    server, second = servers[18], toy.LOST_COLUMN
+    third = second | {"functions/new.sql": toy.ONE["functions/total.sql"].replace("total", "new")}
+    one, two, three = (
+        extension_plan(toy.plan(files, version))
+        for files, version in [({}, "1"), (second, "2"), (third, "3")]
+    )
+    with (
+        temporary_role(server.dsn) as owner,
+        temporary_role(server.dsn) as app,
+        temporary_database(server.dsn) as dsn,
+    ):
+        allow_create(dsn, owner["user"])
+        place = Install(make_conninfo(dsn, **owner), toy.SCHEMA, dsn)
+        db, admin = another(place), another(place, dsn)
+        write_package(one, server.folder)
+        db.sql("CREATE EXTENSION pywi")
+        with db.connection.transaction(force_rollback=True):
+            for plan in (two, three):
+                changes = Changes(read_installed(db.connection, toy.SCHEMA), plan.release)
+                write_package(plan, server.folder, changes)
+                db.sql("ALTER EXTENSION pywi UPDATE")
+        db.call("_grant", app["user"], False)
+        admin.sql("SELECT wi.add(1); CREATE VIEW mine AS SELECT id FROM wi.sizes")
+
+        admin.sql("ALTER EXTENSION pywi UPDATE TO '3'")
+
+        assert admin.value("TABLE mine") == 1
+        assert another(place, **app).new() == db.new() == 1
+    write_package(extension_plan(Plan()), server.folder)

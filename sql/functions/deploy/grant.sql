@@ -1,10 +1,17 @@
+-- The public functions. One that a user has put in the schema is not among them.
 CREATE FUNCTION wi._entry_points()
 RETURNS TABLE (oid oid, is_reader boolean, acl aclitem[], owner oid)
-LANGUAGE sql STABLE AS $$
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_ours text[] := ARRAY(SELECT o.object FROM wi.schema_objects o);
+BEGIN
+    RETURN QUERY
     SELECT p.oid, p.provolatile <> 'v', p.proacl, p.proowner
-    FROM pg_catalog.pg_proc p
-    WHERE p.pronamespace = 'wi'::regnamespace AND NOT starts_with(p.proname, '_')
-      AND p.prorettype <> 'trigger'::regtype
+    FROM wi._code() c
+    JOIN pg_catalog.pg_proc p ON c.classid = 'pg_proc'::regclass AND p.oid = c.objid
+    WHERE NOT starts_with(p.proname, '_') AND p.prorettype <> 'trigger'::regtype
+      AND c.object = ANY (v_ours);
+END
 $$;
 
 -- Gives `grantee` the public functions, or only the readers among them. With `exactly`, it first
@@ -33,14 +40,17 @@ BEGIN
 END
 $$;
 
--- The roles that hold what wi._grant gives. They are read from the privileges themselves, which
--- follow a renamed role and a restore; an upgrade gives these roles its new functions.
-CREATE FUNCTION wi._grantees() RETURNS TABLE (grantee regrole, read_only boolean)
+-- The roles that hold every reader, as wi._grant leaves them. They are read from the privileges
+-- themselves, which follow a renamed role and a restore. A role that has had a writer taken away is
+-- neither `read_only` nor `has_all`.
+CREATE FUNCTION wi._grantees() RETURNS TABLE (grantee regrole, read_only boolean, has_all boolean)
 LANGUAGE sql STABLE AS $$
-    SELECT a.grantee::regrole, count(DISTINCT e.oid) < (SELECT count(*) FROM wi._entry_points())
-    FROM wi._entry_points() e, aclexplode(e.acl) a
+    WITH e AS (SELECT * FROM wi._entry_points())
+    SELECT a.grantee::regrole, bool_and(e.is_reader),
+           count(DISTINCT e.oid) = (SELECT count(*) FROM e)
+    FROM e, aclexplode(e.acl) a
     WHERE a.grantee NOT IN (0, e.owner)
     GROUP BY a.grantee
     HAVING count(DISTINCT e.oid) FILTER (WHERE e.is_reader)
-           = (SELECT count(*) FROM wi._entry_points() r WHERE r.is_reader)
+           = (SELECT count(*) FROM e r WHERE r.is_reader)
 $$;

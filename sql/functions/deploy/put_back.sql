@@ -30,7 +30,13 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
                 ' AS ', pg_get_viewdef(v.oid))
             WHEN p.prokind <> 'a' THEN pg_get_functiondef(p.oid)
             WHEN t.tgenabled = 'O' THEN pg_get_triggerdef(t.oid) END,
-        'comments', ARRAY(
+        'afterwards', ARRAY(
+            SELECT format('ALTER VIEW %s ALTER %I SET DEFAULT %s',
+                v.oid::regclass, a.attname, pg_get_expr(d.adbin, d.adrelid))
+            FROM pg_attrdef d
+            JOIN pg_attribute a ON a.attrelid = d.adrelid AND a.attnum = d.adnum
+            WHERE d.adrelid = v.oid
+            UNION ALL
             SELECT format('COMMENT ON %s IS %L', coalesce(
                 'COLUMN ' || v.oid::regclass || '.' || quote_ident(a.attname),
                 wi._identity(classid, objid)), d.description)
@@ -70,20 +76,23 @@ END
 $$;
 
 -- Makes again the users' objects that were set aside. Ours have by now been made from the new
--- sources, or are obsolete; they get back only their owners and rights.
+-- sources, or are obsolete; they get back only their owners and rights. A user's function may
+-- count on its caller's search path, so its body is not checked.
 CREATE FUNCTION wi._put_back() RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET check_function_bodies = off AS $$
 DECLARE
     v_saved jsonb;
     v_new record;
-    v_comment text;
+    v_statement text;
+    v_role text := current_setting('role');
 BEGIN
     FOR v_saved IN SELECT jsonb_array_elements(wi._recall('aside')) LOOP
-        IF v_saved ->> 'object' IS NOT NULL THEN
+        IF (v_saved -> 'is_ours')::boolean THEN
             SELECT c.classid, c.objid INTO v_new
             FROM wi._code() c
             WHERE c.object = v_saved ->> 'object';
         ELSE
+            PERFORM wi._act_as_upgrader();
             BEGIN
                 EXECUTE v_saved ->> 'definition';
             EXCEPTION WHEN syntax_error_or_access_rule_violation THEN
@@ -95,8 +104,8 @@ BEGIN
                         SQLERRM),
                     HINT = 'Change or drop it, then upgrade.';
             END;
-            FOR v_comment IN SELECT jsonb_array_elements_text(v_saved -> 'comments') LOOP
-                EXECUTE v_comment;
+            FOR v_statement IN SELECT jsonb_array_elements_text(v_saved -> 'afterwards') LOOP
+                EXECUTE v_statement;
             END LOOP;
             SELECT o.classid::regclass, o.objid INTO v_new
             FROM jsonb_to_record(v_saved -> 'address')
@@ -106,6 +115,7 @@ BEGIN
         IF v_new.objid IS NOT NULL AND v_saved ->> 'owner' IS NOT NULL THEN
             PERFORM wi._restore_rights(v_new.classid, v_new.objid, v_saved);
         END IF;
+        PERFORM set_config('role', v_role, true);
     END LOOP;
 END
 $$;

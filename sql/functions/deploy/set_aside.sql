@@ -6,11 +6,18 @@ DECLARE
     v_identity text := wi._identity(classid, objid);
     v_object text := (
         SELECT c.object FROM wi._code() c
-        WHERE c.classid = _set_aside.classid AND c.objid = _set_aside.objid
-          AND wi._recall('ours') ? c.object);
-    v_saved jsonb := wi._save(classid, objid);
+        WHERE c.classid = _set_aside.classid AND c.objid = _set_aside.objid);
+    v_is_ours boolean := coalesce(wi._recall('ours') ? v_object, false);
+    v_saved jsonb := wi._save(classid, objid)
+        || jsonb_build_object('object', v_object, 'is_ours', v_is_ours);
+    v_role text := current_setting('role');
 BEGIN
-    IF v_object IS NULL AND v_saved ->> 'definition' IS NULL THEN
+    PERFORM wi._set_dependents_aside(classid, objid, NULL)
+    WHERE v_is_ours OR v_saved ->> 'definition' IS NOT NULL;
+    IF NOT v_is_ours THEN
+        PERFORM wi._act_as_upgrader();
+    END IF;
+    IF NOT v_is_ours AND v_saved ->> 'definition' IS NULL THEN
         RAISE dependent_objects_still_exist USING
             MESSAGE = format('%s depends on something that the upgrade rebuilds', v_identity),
             HINT = 'Drop it, upgrade, and create it again.';
@@ -20,10 +27,9 @@ BEGIN
                              v_identity, v_saved ->> 'owner'),
             HINT = 'Upgrade as a member of that role, or drop it and create it again afterwards.';
     END IF;
-    PERFORM wi._set_dependents_aside(classid, objid, NULL);
-    PERFORM wi._remember('aside', jsonb_build_array(
-        v_saved || jsonb_build_object('object', v_object)) || coalesce(wi._recall('aside'), '[]'));
     EXECUTE 'DROP ' || v_identity;
+    PERFORM set_config('role', v_role, true);
+    PERFORM wi._remember('aside', jsonb_build_array(v_saved) || wi._recall('aside'));
 END
 $$;
 
@@ -54,7 +60,9 @@ BEGIN
                 ON d.classid = 'pg_rewrite'::regclass AND r.oid = d.objid AND r.rulename = '_RETURN'
             LEFT JOIN pg_class c
                 ON d.classid = 'pg_class'::regclass AND c.oid = d.objid AND c.relkind = 'c'
-            WHERE d.deptype IN ('n', 'a') AND (column_name IS NULL OR (
+            -- A view's defaults are saved with it.
+            WHERE (d.deptype = 'n' OR d.deptype = 'a' AND d.classid <> 'pg_attrdef'::regclass)
+              AND (column_name IS NULL OR (
                 d.classid = ANY ('{pg_rewrite, pg_trigger, pg_proc}'::regclass[])
                 AND d.refobjsubid = (SELECT a.attnum FROM pg_attribute a
                                      WHERE a.attrelid = n.objid AND a.attname = column_name)))

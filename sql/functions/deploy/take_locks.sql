@@ -29,11 +29,14 @@ BEGIN
         EXECUTE format($q$LOCK TABLE wi.%I IN SHARE UPDATE EXCLUSIVE MODE$q$, v_lock ->> 0);
     END LOOP;
 
+    -- An installer that hangs, or loses its network, must not keep the application out for good.
+    PERFORM set_config('idle_in_transaction_session_timeout', '30s', true);
     PERFORM set_config('lock_timeout', '250ms', true);
     LOOP
         BEGIN
             v_lock := v_first;
-            EXECUTE format($q$LOCK TABLE wi.%I IN %s MODE$q$, v_lock ->> 0, v_lock ->> 1);
+            -- Without its partitions, each of which would be a further wait.
+            EXECUTE format($q$LOCK TABLE ONLY wi.%I IN %s MODE$q$, v_lock ->> 0, v_lock ->> 1);
             FOR v_lock IN SELECT jsonb_array_elements(locks) LOOP
                 EXECUTE format($q$LOCK TABLE wi.%I IN %s MODE NOWAIT$q$,
                                v_lock ->> 0, v_lock ->> 1);
