@@ -22,6 +22,7 @@ _SIGNATURE = """
                  WHERE coalesce(p.proargmodes[n], 'i') IN ('i', 'b', 'v') ORDER BY n),
            ARRAY(SELECT format_type(a.type, -1)
                  FROM unnest(p.proargtypes) WITH ORDINALITY a (type, n) ORDER BY a.n),
+           p.pronargs - p.pronargdefaults,
            p.proretset, t.typtype = 'c' OR t.oid = 'record'::regtype, t.oid = 'void'::regtype
     FROM pg_catalog.pg_proc p
     JOIN pg_catalog.pg_namespace s ON s.oid = p.pronamespace
@@ -33,6 +34,7 @@ _SIGNATURE = """
 class _Signature(NamedTuple):
     names: list[str]
     types: list[str]
+    required: int
     returns_set: bool
     returns_rows: bool
     returns_nothing: bool
@@ -67,6 +69,10 @@ class Client:
         open_types = dict(list(zip(signature.names, signature.types, strict=False))[len(args) :])
         for name in kwargs.keys() - open_types.keys():
             raise TypeError(f"{function}() got an unexpected or repeated argument {name!r}")
+        if missing := [
+            n for n in signature.names[len(args) : signature.required] if n not in kwargs
+        ]:
+            raise TypeError(f"{function}() is missing {', '.join(map(repr, missing))}")
 
         types = signature.types[: len(args)] + [open_types[name] for name in kwargs]
         labels = [""] * len(args) + [f"{sql.Identifier(name).as_string()} => " for name in kwargs]

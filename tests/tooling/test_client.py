@@ -59,6 +59,8 @@ def test_a_mistaken_call_fails_without_touching_anything(wi):
         wi.system_actor(1)
     with pytest.raises(TypeError, match="'actor'"):
         wi.get_item(SYSTEM, actor=SYSTEM)
+    with pytest.raises(TypeError, match=r"create_item\(\) is missing 'namespace_id', 'title'$"):
+        wi.create_item(SYSTEM, type="issue")
     with pytest.raises(psycopg.errors.InvalidTextRepresentation):
         wi.delete_item(SYSTEM, 1.4)
 
