@@ -41,7 +41,7 @@ CREATE INDEX work_item_events_resyncs ON wi.work_item_events (epoch, place, id)
 CREATE INDEX namespaces_visible ON wi.namespaces (traversal_key) WHERE visibility <> 'private';
 
 COMMENT ON TABLE wi.work_item_events IS
-    'Who changed what, from and to. Read it through item_history and changes.';
+    'Who changed what, from and to. Read it through item_history, list_activity and changes.';
 
 CREATE TABLE wi.history_settings (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
@@ -74,3 +74,18 @@ CREATE TYPE wi.change AS (
 );
 
 COMMENT ON TYPE wi.change IS 'An entry of the feed or of an item''s history.';
+
+CREATE TYPE wi.activity_row AS (
+    item_id bigint,
+    reference text,
+    title text,
+    action text,
+    actor_id bigint,
+    occurred_at timestamptz,
+    data jsonb,
+    cursor text
+);
+
+COMMENT ON TYPE wi.activity_row IS
+    'An entry of an item''s history, with the item''s present reference and title. Those two are '
+    'NULL once it is deleted.';

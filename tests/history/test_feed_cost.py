@@ -48,6 +48,11 @@ def test_a_page_costs_the_same_beside_or_inside_a_long_backlog(wi, org, analyzed
     rows, read = buffers(wi, org.system, projects[0], None)
     assert (rows, read < 400) == (20, True)
 
+    for actor, top, size in [(org.guest, org.acme, 5), (org.system, None, 5), (org.guest, None, 9)]:
+        wi.list_activity(actor, top, size)
+        rows, read = measure(wi, "wi.list_activity(%s, %s, %s)", [actor, top, size])
+        assert (rows, read < 400) == (5, True)
+
 
 @pytest.mark.not_on_citus("buffers are read on the worker")
 def test_plans_cached_on_an_empty_log_stay_cheap_when_it_has_grown(wi, org):

@@ -1,5 +1,6 @@
 -- The scans below return the first `wanted` events of one epoch with a key after (low_place,
--- low_id), up to and including (high_place, high_id). Fewer than that means that there are no more.
+-- low_id), up to and including (high_place, high_id), or going `backwards` the last, newest first.
+-- Fewer than that means that there are no more.
 CREATE TYPE wi._feed_range AS (
     epoch bigint, low_place bigint, low_id bigint, high_place bigint, high_id bigint
 );
@@ -15,34 +16,49 @@ LANGUAGE sql STABLE AS $$
         AND (e.place, e.id) <= (range.high_place, range.high_id)
 $$;
 
+-- Inlined too, and only one of its branches runs.
+CREATE FUNCTION wi._first_events(
+    namespace_id bigint, range wi._feed_range, backwards boolean, wanted integer
+) RETURNS SETOF wi.work_item_events
+LANGUAGE sql STABLE AS $$
+    (SELECT e.* FROM wi._namespace_events(_first_events.namespace_id, range) e WHERE NOT backwards
+    ORDER BY e.namespace_id, e.place, e.id LIMIT wanted)
+    UNION ALL
+    (SELECT e.* FROM wi._namespace_events(_first_events.namespace_id, range) e WHERE backwards
+    ORDER BY e.namespace_id DESC, e.place DESC, e.id DESC LIMIT wanted)
+$$;
+
+CREATE FUNCTION wi._logged_events(range wi._feed_range) RETURNS SETOF wi.work_item_events
+LANGUAGE sql STABLE AS $$
+    SELECT e.* FROM wi.work_item_events e
+    WHERE e.epoch = range.epoch AND (e.place, e.id) > (range.low_place, range.low_id)
+        AND (e.place, e.id) <= (range.high_place, range.high_id)
+$$;
+
 -- Walks the whole log for `budget` rows. NULL if that did not settle the answer.
 CREATE FUNCTION wi._probe_events(
-    reader wi._feed_reader, range wi._feed_range, wanted integer, budget integer
+    reader wi._feed_reader, range wi._feed_range, backwards boolean, wanted integer, budget integer
 ) RETURNS wi.work_item_events[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_events wi.work_item_events[] := ARRAY(
-        SELECT walked.event
+        SELECT e::wi.work_item_events
         FROM (
-            SELECT e AS event, e.namespace_id FROM wi.work_item_events e
-            WHERE e.epoch = range.epoch AND (e.place, e.id) > (range.low_place, range.low_id)
-                AND (e.place, e.id) <= (range.high_place, range.high_id)
-            ORDER BY e.place, e.id
-            LIMIT budget
-        ) walked
-        WHERE (walked.event).work_item_id IS NOT NULL AND (
+            (SELECT e.* FROM wi._logged_events(range) e WHERE NOT backwards
+            ORDER BY e.place, e.id LIMIT budget)
+            UNION ALL
+            (SELECT e.* FROM wi._logged_events(range) e WHERE backwards
+            ORDER BY e.place DESC, e.id DESC LIMIT budget)
+        ) e
+        WHERE e.work_item_id IS NOT NULL AND (
             SELECT n.traversal_key >= reader.low_key AND n.traversal_key < reader.high_key
                 AND (n.traversal_ids && reader.member_of OR wi._effective_role(
                     reader.audience, NULL, n.visibility, n.items_members_only) IS NOT NULL)
-            FROM wi.namespaces n WHERE n.id = walked.namespace_id)
+            FROM wi.namespaces n WHERE n.id = e.namespace_id)
         LIMIT wanted);
 BEGIN
     IF cardinality(v_events) < wanted THEN
-        PERFORM FROM wi.work_item_events e
-        WHERE e.epoch = range.epoch AND (e.place, e.id) > (range.low_place, range.low_id)
-            AND (e.place, e.id) <= (range.high_place, range.high_id)
-        ORDER BY e.place, e.id
-        OFFSET budget LIMIT 1;
+        PERFORM FROM wi._logged_events(range) e ORDER BY e.place, e.id OFFSET budget LIMIT 1;
         IF FOUND THEN
             RETURN NULL;
         END IF;
@@ -53,10 +69,12 @@ $$;
 
 -- Takes each namespace's first key, and reads only from the best `wanted` namespaces, down to the
 -- worst of their keys.
-CREATE FUNCTION wi._merge_events(namespace_ids bigint[], range wi._feed_range, wanted integer)
-RETURNS wi.work_item_events[]
+CREATE FUNCTION wi._merge_events(
+    namespace_ids bigint[], range wi._feed_range, backwards boolean, wanted integer
+) RETURNS wi.work_item_events[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
+    v_sign integer := CASE WHEN backwards THEN -1 ELSE 1 END;
     v_places bigint[];
     v_ids bigint[];
 BEGIN
@@ -64,31 +82,29 @@ BEGIN
     INTO namespace_ids, v_places, v_ids
     FROM (
         SELECT n.id AS namespace_id, e.place, e.id
-        FROM unnest(namespace_ids) n (id), LATERAL (
-            SELECT e.place, e.id FROM wi._namespace_events(n.id, range) e
-            ORDER BY e.namespace_id, e.place, e.id LIMIT 1
-        ) e
-        ORDER BY e.place, e.id
+        FROM unnest(namespace_ids) n (id), wi._first_events(n.id, range, backwards, 1) e
+        ORDER BY v_sign * e.place, v_sign * e.id
         LIMIT wanted
     ) best;
-    IF cardinality(namespace_ids) = wanted THEN
+    IF cardinality(namespace_ids) = wanted AND backwards THEN
+        range.low_place := v_places[wanted];
+        range.low_id := v_ids[wanted] - 1;
+    ELSIF cardinality(namespace_ids) = wanted THEN
         range.high_place := v_places[wanted];
         range.high_id := v_ids[wanted];
     END IF;
 
     RETURN ARRAY(
         SELECT e::wi.work_item_events
-        FROM unnest(namespace_ids) n (id), LATERAL (
-            SELECT e.* FROM wi._namespace_events(n.id, range) e
-            ORDER BY e.namespace_id, e.place, e.id LIMIT wanted
-        ) e
-        ORDER BY e.place, e.id
+        FROM unnest(namespace_ids) n (id), wi._first_events(n.id, range, backwards, wanted) e
+        ORDER BY v_sign * e.place, v_sign * e.id
         LIMIT wanted);
 END
 $$;
 
-CREATE FUNCTION wi._scan_item_events(reader wi._feed_reader, range wi._feed_range, wanted integer)
-RETURNS wi.work_item_events[]
+CREATE FUNCTION wi._scan_item_events(
+    reader wi._feed_reader, range wi._feed_range, backwards boolean, wanted integer
+) RETURNS wi.work_item_events[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_most integer := 16;
@@ -100,9 +116,9 @@ BEGIN
     LOOP
         v_namespace_ids := wi._feed_namespaces(reader, v_most);
         IF cardinality(v_namespace_ids) < v_most THEN
-            RETURN wi._merge_events(v_namespace_ids, range, wanted);
+            RETURN wi._merge_events(v_namespace_ids, range, backwards, wanted);
         END IF;
-        v_events := wi._probe_events(reader, range, wanted, 2 * (v_most + wanted));
+        v_events := wi._probe_events(reader, range, backwards, wanted, 2 * (v_most + wanted));
         IF v_events IS NOT NULL THEN
             RETURN v_events;
         END IF;
@@ -120,10 +136,8 @@ DECLARE
 BEGIN
     IF v_top.id IS NULL THEN
         RETURN ARRAY(
-            SELECT e FROM wi.work_item_events e
-            WHERE e.work_item_id IS NULL AND e.other_namespace_id IS NULL AND e.epoch = range.epoch
-                AND (e.place, e.id) > (range.low_place, range.low_id)
-                AND (e.place, e.id) <= (range.high_place, range.high_id)
+            SELECT e::wi.work_item_events FROM wi._logged_events(range) e
+            WHERE e.work_item_id IS NULL AND e.other_namespace_id IS NULL
                 AND (e.user_id IS NULL OR e.user_id = reader.actor OR reader.owns_any)
             ORDER BY e.place, e.id
             LIMIT wanted);
@@ -148,7 +162,7 @@ CREATE FUNCTION wi._scan_events(reader wi._feed_reader, range wi._feed_range, wa
 RETURNS wi.work_item_events[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_events wi.work_item_events[] := wi._scan_item_events(reader, range, wanted);
+    v_events wi.work_item_events[] := wi._scan_item_events(reader, range, false, wanted);
     v_resyncs wi.work_item_events[];
 BEGIN
     IF cardinality(v_events) = wanted THEN
