@@ -1,5 +1,6 @@
 import json
 import random
+import uuid
 
 import pytest
 
@@ -29,6 +30,20 @@ def test_pages_are_full_although_children_are_hidden(wi, org, new):
     epic = new("epic")
     ids = [new("issue", epic, confidential=n % 9 != 8) for n in range(50)]
     assert children(wi, org.guest, epic, 2) == ids[8::9]
+
+
+def test_a_cursors_position_cannot_be_read_or_made_without_the_installs_secret(wi, org, new):
+    epic = new("epic")
+    for hidden in (True, True, False):
+        new("issue", epic, confidential=hidden)
+    [row] = wi.list_children(org.guest, epic)
+    position = wi.value("SELECT max(position) FROM wi.work_item_children")
+    assert str(position) not in row.cursor
+    assert f"{position:x}" not in row.cursor
+
+    wi.sql("UPDATE wi.cursor_secret SET secret = %s", [uuid.uuid4()])
+    with pytest.raises(errors.InvalidCursor):
+        wi.list_children(org.guest, epic, after=row.cursor)
 
 
 def test_a_page_goes_on_after_its_cursors_row_is_deleted(wi, org, new):

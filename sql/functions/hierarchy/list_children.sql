@@ -4,9 +4,10 @@ CREATE FUNCTION wi.list_children(
 LANGUAGE plpgsql STABLE ROWS 20 AS $$
 DECLARE
     v_ordering text := 'children of ' || (wi._authorize_item(actor, id)).item.id;
-    v_parts text[] := wi._cursor_parts(v_ordering, after, '^-?[0-9]{1,18}\.[0-9]{1,18}$');
-    v_position bigint := coalesce(v_parts[1], '-9223372036854775808')::bigint;
-    v_id bigint := coalesce(v_parts[2], '0')::bigint;
+    v_secret uuid := (SELECT s.secret FROM wi.cursor_secret s);
+    v_parts text[] := wi._cursor_parts(v_ordering, after, '^[0-9]{1,18}(\.[0-9a-f]{16}){2}$');
+    v_id bigint := coalesce(v_parts[1], '0')::bigint;
+    v_position bigint := '-9223372036854775808'::bigint;
     v_batch_size integer := page_size;
     v_ids bigint[];
     v_positions bigint[];
@@ -15,6 +16,10 @@ DECLARE
 BEGIN
     PERFORM wi._check_page_size(page_size);
     IF after IS NOT NULL THEN
+        v_position := wi._unmasked(v_secret, v_id, v_parts[2:]);
+        IF v_position IS NULL THEN
+            PERFORM wi._bad_cursor(after);
+        END IF;
         v_position := wi._resumed_rank(id, v_id, v_position);
     END IF;
     -- Hidden children leave a page short, so ever larger batches follow until it is full.
@@ -31,7 +36,8 @@ BEGIN
         FOREACH v_access IN ARRAY wi._readable_items(actor, v_ids) LOOP
             v_index := array_position(v_ids, (v_access.item).id, v_index);
             RETURN NEXT wi._item_row(v_access.item, (v_access.namespace).path,
-                wi._cursor(v_ordering, v_positions[v_index] || '.' || v_ids[v_index]));
+                wi._cursor(v_ordering, v_ids[v_index] || '.'
+                    || wi._masked(v_secret, v_ids[v_index], v_positions[v_index])));
             page_size := page_size - 1;
             IF page_size = 0 THEN
                 RETURN;
