@@ -4,9 +4,6 @@ CREATE TABLE wi.work_item_hidden_values (
     work_item_id bigint NOT NULL REFERENCES wi.work_items ON DELETE CASCADE,
     widget text NOT NULL REFERENCES wi.work_item_widgets,
     data jsonb NOT NULL,
-    -- The labels, milestone or iteration that the titles in `data` meant, in the same order. They
-    -- may since have been renamed or deleted.
-    definition_ids bigint[],
     PRIMARY KEY (work_item_id, widget)
 );
 

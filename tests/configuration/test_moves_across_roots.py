@@ -106,6 +106,29 @@ def test_what_one_item_cannot_hold_in_another_root_returns_with_a_field_that_can
     assert shown(wi, id)[2] == {"odds": ["LOW"]}
 
 
+@pytest.fixture
+def odds(wi, org, other):
+    """An item whose option the field of the same name in the other root lacks."""
+    wi.create_custom_field(org.system, org.acme, "Odds", "select", {"options": ["Low", "High"]})
+    wi.create_custom_field(org.system, other, "Odds", "select", {"options": ["Low"]})
+    return wi.create_item(org.reporter, org.api, "issue", "x", {"custom": {"Odds": "High"}})
+
+
+def test_a_subtree_brings_the_options_of_its_hidden_values(wi, org, other, odds):
+    wi.create_type(org.system, org.acme, "Bare", {"widgets": []})
+    wi.convert_item(org.system, odds, "Bare")
+    wi.move_namespace(org.system, org.platform, other)
+    wi.convert_item(org.system, odds, "issue")
+    assert shown(wi, odds)[2] == {"Odds": "High"}
+
+
+def test_a_value_returns_when_its_option_is_added(wi, org, other, odds):
+    wi.move_item(org.system, odds, other)
+    assert shown(wi, odds)[2] == {}
+    wi.update_custom_field(org.system, other, "odds", {"add_options": ["High"]})
+    assert shown(wi, odds)[2] == {"Odds": "High"}
+
+
 def test_a_move_waits_for_a_change_of_its_new_root_and_sees_it(wi, org, other, risk, connect):
     configurer = connect("read committed")
     configurer.create_custom_field(org.system, other, "Odds", "number")

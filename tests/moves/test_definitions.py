@@ -91,3 +91,33 @@ def test_values_that_a_conversion_hid_return_after_a_move_across_roots(wi, org, 
     wi.convert_item(org.owner, item, "issue")
     shown = wi.get_item(org.owner, item)
     assert (shown["status"], shown["custom"]) == ("Review", {"Team": "Core"})
+
+
+@pytest.mark.parametrize("renamed", ["before the move", "after the move"])
+def test_hidden_titles_follow_renames_on_either_side_of_a_move(wi, org, globex, defined, renamed):
+    def rename():
+        for kind in ("label", "milestone", "iteration"):
+            [row] = wi.call(f"list_{kind}s", org.owner, org.api)
+            wi.call(f"update_{kind}", org.owner, row.id, {"title": f"New {kind}"})
+
+    wi.create_type(org.owner, org.acme, "Bare", {"widgets": []})
+    [item] = fill(wi, org.api, 1, labels=["Bug"], milestone="v1", iteration="Week 1")
+    wi.convert_item(org.owner, item, "Bare")
+    steps = [rename, lambda: wi.move_namespace(org.owner, org.platform, globex)]
+    for step in steps if renamed == "before the move" else steps[::-1]:
+        step()
+
+    wi.convert_item(org.owner, item, "issue")
+    expected = {"labels": ["New label"], "milestone": "New milestone", "iteration": "New iteration"}
+    assert wi.get_item(org.owner, item).items() >= expected.items()
+
+
+def test_a_hidden_title_does_not_return_as_a_later_definition_of_that_title(wi, org, defined):
+    wi.create_type(org.owner, org.acme, "Bare", {"widgets": []})
+    [item] = fill(wi, org.api, 1, iteration="Week 1")
+    wi.convert_item(org.owner, item, "Bare")
+    wi.delete_iteration(org.owner, wi.list_iterations(org.owner, org.api)[0].id)
+    wi.create_iteration(org.owner, org.acme, "Week 1")
+
+    wi.convert_item(org.owner, item, "issue")
+    assert wi.get_item(org.owner, item)["iteration"] is None

@@ -80,10 +80,11 @@ def test_an_inherited_date_does_not_become_the_items_own(wi, org, new):
 
 def test_what_returns_follows_renames_deletions_and_the_state(wi, org, full):
     wi.convert_item(org.reporter, full, "requirement")
-    wi.sql("UPDATE wi.labels SET title = 'defect' WHERE title = 'bug'")
-    wi.sql("DELETE FROM wi.labels WHERE title = 'p::1'")
-    wi.sql("UPDATE wi.timeboxes SET title = 'v1.0' WHERE title = 'v1'")
-    wi.sql("DELETE FROM wi.timeboxes WHERE title = 'Sprint 1'")
+    ids = dict(wi.sql("SELECT title, id FROM wi.labels UNION SELECT title, id FROM wi.timeboxes"))
+    wi.update_label(org.owner, ids["bug"], {"title": "defect"})
+    wi.delete_label(org.owner, ids["p::1"])
+    wi.update_milestone(org.owner, ids["v1"], {"title": "v1.0"})
+    wi.delete_iteration(org.owner, ids["Sprint 1"])
     wi.sql("DELETE FROM wi.users WHERE id = %s", [org.guest])
     wi.update_item(org.owner, full, {"state": "closed"})
     wi.convert_item(org.reporter, full, "issue")

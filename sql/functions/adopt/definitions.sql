@@ -29,6 +29,7 @@ BEGIN
         NULL;
     ELSIF NOT wi._adopt_is_cut_over() THEN
         PERFORM wi._adopt_items_later('items', wi._lock_items_using(v_old));
+        PERFORM wi._retitle_hidden(v_old, v_new.title);
         DELETE FROM wi.labels l WHERE l.id = pair.id;
     ELSIF pair.wanted IS NULL THEN
         PERFORM wi.delete_label(wi.system_actor(), pair.id);
@@ -88,6 +89,7 @@ BEGIN
         NULL;
     ELSIF NOT wi._adopt_is_cut_over() THEN
         PERFORM wi._adopt_items_later('items', wi._lock_items_using(v_old));
+        PERFORM wi._retitle_hidden(v_old, v_new.title);
         DELETE FROM wi.timeboxes t WHERE t.id = v_id;
     ELSIF pair.wanted IS NULL THEN
         EXECUTE format($sql$SELECT wi.%I(wi.system_actor(), $1)$sql$, 'delete_' || source)

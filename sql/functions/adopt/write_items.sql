@@ -234,8 +234,7 @@ BEGIN
         FROM unnest(v_counters) was WHERE c.namespace_id = was.namespace_id;
     END IF;
     FOR v_index IN 1..cardinality(v_hidden) LOOP
-        PERFORM wi._hide_widget(v_hiding[v_index], v_hidden[v_index], n)
-        FROM wi.namespaces n WHERE n.id = (v_hiding[v_index]).namespace_id;
+        PERFORM wi._hide_widget(v_hiding[v_index], v_hidden[v_index]);
     END LOOP;
 
     INSERT INTO wi.adopted_rows AS r SELECT * FROM unnest(v_rows)

@@ -138,6 +138,7 @@ DECLARE
     v_field wi.custom_fields;
     v_there wi.custom_fields;
     v_used record;
+    v_hidden record;
 BEGIN
     FOR v_field IN
         SELECT f.* FROM wi.custom_fields f WHERE f.root_namespace_id = old_root_id ORDER BY f.key
@@ -147,12 +148,20 @@ BEGIN
         INTO v_used
         FROM wi.work_item_custom_values v JOIN wi.work_items i ON i.id = v.work_item_id
         WHERE v.field_key = v_field.key AND i.namespace_id = ANY (namespace_ids);
+        SELECT count(*) > 0 AS held,
+            array_agg(DISTINCT v) FILTER (WHERE v #>> '{}' = ANY (v_field.options)) AS options
+        INTO v_hidden
+        FROM wi.work_item_hidden_custom_values h JOIN wi.work_items i ON i.id = h.work_item_id,
+            unnest(h.held) v
+        WHERE h.field_key = v_field.key AND i.namespace_id = ANY (namespace_ids);
         v_there := wi._find_custom_field(new_root_id, v_field.name);
+        IF v_there.options IS NOT NULL AND v_hidden.options IS NOT NULL THEN
+            PERFORM wi._put_custom_field(new_root_id, v_field.name,
+                jsonb_build_object('add_options', v_hidden.options));
+        END IF;
         CONTINUE WHEN v_used.ids IS NULL
-            AND (v_there.id IS NOT NULL OR old_root_id <> ALL (namespace_ids) AND NOT EXISTS (
-                SELECT FROM wi.work_item_hidden_custom_values h
-                JOIN wi.work_items i ON i.id = h.work_item_id
-                WHERE h.field_key = v_field.key AND i.namespace_id = ANY (namespace_ids)));
+            AND (v_there.id IS NOT NULL
+                OR old_root_id <> ALL (namespace_ids) AND NOT v_hidden.held);
 
         IF v_there.id IS NULL THEN
             -- Neither required nor with a default: that would bind the root's own items.

@@ -85,6 +85,21 @@ BEGIN
 END
 $$;
 
+-- Whether items of the root hide a value that the field lacks the option for.
+CREATE FUNCTION wi._awaits_options(root_id bigint, name text) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_field wi.custom_fields := wi._find_custom_field(root_id, name);
+BEGIN
+    RETURN EXISTS (
+        SELECT FROM wi.work_item_hidden_custom_values h
+        JOIN wi.work_items i ON i.id = h.work_item_id
+        JOIN wi.namespaces n ON n.id = i.namespace_id
+        WHERE h.field_key = v_field.key AND n.root_id = _awaits_options.root_id
+            AND wi._fitted_values(v_field.kind, v_field.options, h.kind, h.held) IS NULL);
+END
+$$;
+
 CREATE FUNCTION wi.update_custom_field(actor bigint, root_id bigint, name text, fields jsonb)
 RETURNS void
 LANGUAGE plpgsql AS $$
@@ -94,7 +109,8 @@ DECLARE
 BEGIN
     fields := wi._object('fields', fields, '{name, kind, options, add_options, rename_options,
         types, required, default, description}');
-    v_only_adds := fields - '{add_options, description}'::text[] = '{}';
+    v_only_adds := fields - '{add_options, description}'::text[] = '{}'
+        AND NOT (fields ? 'add_options' AND wi._awaits_options(root_id, btrim(name)));
     PERFORM wi._lock_configuration(actor, root_id, NOT v_only_adds);
     name := (wi._custom_field(root_id, wi._given_name('name', name))).name;
     IF v_only_adds THEN

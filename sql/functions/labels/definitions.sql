@@ -5,6 +5,23 @@ SELECT 'label' AS kind, l.id, l.namespace_id, l.key, l.title FROM wi.labels l
 UNION ALL
 SELECT t.kind::text, t.id, t.namespace_id, t.key, t.title FROM wi.timeboxes t;
 
+-- The label, milestone or iteration that a title means at the end of a path; NULL if none.
+CREATE FUNCTION wi._definition(
+    kind text, wanted text, traversal_ids bigint[], OUT id bigint, OUT title text
+)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_key text := wi._fold(wanted);
+BEGIN
+    SELECT d.id, d.title INTO id, title
+    FROM wi._definitions d
+    WHERE d.kind = _definition.kind AND d.namespace_id = ANY (traversal_ids)
+        AND d.key = v_key
+    ORDER BY array_position(traversal_ids, d.namespace_id) DESC
+    LIMIT 1;
+END
+$$;
+
 CREATE FUNCTION wi._authorize_definition(actor bigint, kind text, id bigint) RETURNS wi._definitions
 LANGUAGE plpgsql STABLE AS $$
 DECLARE

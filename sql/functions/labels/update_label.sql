@@ -47,6 +47,7 @@ BEGIN
             lock_version = i.lock_version + 1, updated_by_id = actor
         WHERE i.id = ANY (v_ids[v_first:v_first + 9999]);
     END LOOP;
+    PERFORM wi._retitle_hidden(label, title);
 END
 $$;
 

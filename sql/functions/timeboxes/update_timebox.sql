@@ -16,6 +16,7 @@ BEGIN
     IF v_new.title <> v_old.title THEN
         PERFORM wi._require_free_title(v_old, v_new.title);
         v_ids := wi._lock_items_using(v_old);
+        PERFORM wi._retitle_hidden(v_old, v_new.title);
     END IF;
 
     -- One statement, so that no trigger sees items and definition under different titles.
@@ -44,6 +45,7 @@ BEGIN
         iteration = CASE WHEN v_old.kind <> 'iteration' THEN i.iteration END,
         lock_version = i.lock_version + 1, updated_by_id = actor
     WHERE i.id = ANY (v_ids);
+    PERFORM wi._retitle_hidden(v_old, NULL);
     DELETE FROM wi.timeboxes t WHERE t.id = v_old.id;
 END
 $$;

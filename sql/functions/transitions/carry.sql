@@ -6,7 +6,7 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(
         SELECT t FROM unnest(titles) t
-        WHERE (wi._definition('labels', t, namespace.traversal_ids)).id IS NULL);
+        WHERE (wi._definition('label', t, namespace.traversal_ids)).id IS NULL);
 END
 $$;
 
@@ -17,7 +17,7 @@ LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE wi.labels l SET color = was.color, description = was.description
     FROM unnest(titles) t
-    JOIN wi.labels was ON was.id = (wi._definition('labels', t, source.traversal_ids)).id
+    JOIN wi.labels was ON was.id = (wi._definition('label', t, source.traversal_ids)).id
     WHERE l.namespace_id = target_id AND l.key = was.key
         AND coalesce(l.color, l.description) IS NULL
         AND coalesce(was.color, was.description) IS NOT NULL;

@@ -32,42 +32,8 @@ BEGIN
 END
 $$;
 
--- The label, milestone or iteration that a title means at the end of a path; NULL if none.
-CREATE FUNCTION wi._definition(
-    widget text, wanted text, traversal_ids bigint[], OUT id bigint, OUT title text
-)
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    v_key text := wi._fold(wanted);
-BEGIN
-    SELECT d.id, d.title INTO id, title
-    FROM wi._definitions d
-    WHERE d.kind = wi._definition_kind(widget) AND d.namespace_id = ANY (traversal_ids)
-        AND d.key = v_key
-    ORDER BY array_position(traversal_ids, d.namespace_id) DESC
-    LIMIT 1;
-END
-$$;
-
-CREATE FUNCTION wi._definition_kind(widget text) RETURNS text
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT CASE widget WHEN 'labels' THEN 'label' ELSE widget END
-$$;
-
--- The titles in a widget's data: any number of labels, or one milestone or iteration.
-CREATE FUNCTION wi._hidden_titles(widget text, data jsonb) RETURNS text[]
-LANGUAGE plpgsql IMMUTABLE AS $$
-BEGIN
-    RETURN CASE
-        WHEN widget = 'labels' THEN ARRAY(SELECT jsonb_array_elements_text(data -> widget))
-        WHEN widget IN ('milestone', 'iteration') THEN ARRAY[data ->> widget]
-    END;
-END
-$$;
-
 -- Stores what the item holds in a widget, and returns the item without it.
-CREATE FUNCTION wi._hide_widget(item wi.work_items, widget text, namespace wi.namespaces)
-RETURNS wi.work_items
+CREATE FUNCTION wi._hide_widget(item wi.work_items, widget text) RETURNS wi.work_items
 LANGUAGE plpgsql AS $$
 DECLARE
     v_blank jsonb := wi._blank_widgets() -> widget;
@@ -78,30 +44,33 @@ BEGIN
     -- Plain SQL may have brought the widget back without its earlier data.
     DELETE FROM wi.work_item_hidden_values h
     WHERE h.work_item_id = item.id AND h.widget = _hide_widget.widget;
-    INSERT INTO wi.work_item_hidden_values (work_item_id, widget, data, definition_ids)
-    VALUES (item.id, widget, v_data, ARRAY(
-        SELECT (wi._definition(widget, t, namespace.traversal_ids)).id
-        FROM unnest(wi._hidden_titles(widget, v_data)) t));
+    INSERT INTO wi.work_item_hidden_values (work_item_id, widget, data)
+    VALUES (item.id, widget, v_data);
     RETURN jsonb_populate_record(item, v_blank);
 END
 $$;
 
--- Hidden titles as they are now. A renamed definition gives its new title, and a deleted one none.
--- A label that the item was moved away from is kept, since a move would have carried it along.
-CREATE FUNCTION wi._current_titles(hidden wi.work_item_hidden_values, traversal_ids bigint[])
-RETURNS text[]
-LANGUAGE plpgsql STABLE AS $$
+-- Does to hidden values what a definition's new title, or with NULL its deletion, does to items.
+-- The caller holds the definition's subtree.
+CREATE FUNCTION wi._retitle_hidden(definition wi._definitions, title text) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_widget text := CASE definition.kind WHEN 'label' THEN 'labels' ELSE definition.kind END;
+    v_reach bigint[] := wi._definition_reach(definition);
+    v_rows wi.work_item_hidden_values[] := ARRAY(
+        SELECT (h.work_item_id, h.widget, jsonb_build_object(v_widget, CASE v_widget
+            WHEN 'labels' THEN to_jsonb(wi._retitled_labels(held.titles, definition.key,
+                _retitle_hidden.title))
+            ELSE to_jsonb(_retitle_hidden.title) END))::wi.work_item_hidden_values
+        FROM wi.work_item_hidden_values h, LATERAL (
+            SELECT array_agg(t #>> '{}') FROM jsonb_path_query(h.data -> v_widget, 'lax $[*]') t
+        ) held (titles)
+        WHERE h.widget = v_widget AND h.work_item_id IN (
+                SELECT i.id FROM wi.work_items i WHERE i.namespace_id = ANY (v_reach))
+            AND definition.key IN (SELECT wi._fold(t) COLLATE "C" FROM unnest(held.titles) t));
 BEGIN
-    RETURN array_remove(ARRAY(
-        SELECT coalesce(
-            (wi._definition(hidden.widget,
-                CASE WHEN d.namespace_id = ANY (traversal_ids) THEN d.title ELSE was.title END,
-                traversal_ids)).title,
-            CASE WHEN d.kind = 'label' THEN was.title END)
-        FROM unnest(wi._hidden_titles(hidden.widget, hidden.data), hidden.definition_ids)
-            WITH ORDINALITY AS was (title, id, place)
-        LEFT JOIN wi._definitions d ON d.kind = wi._definition_kind(hidden.widget) AND d.id = was.id
-        ORDER BY was.place), NULL);
+    UPDATE wi.work_item_hidden_values h SET data = r.data FROM unnest(v_rows) r
+    WHERE h.work_item_id = r.work_item_id AND h.widget = r.widget;
 END
 $$;
 
@@ -115,13 +84,8 @@ BEGIN
     IF hidden.widget = 'assignees' THEN
         item.assignee_ids := ARRAY(
             SELECT u.id FROM wi.users u WHERE u.id = ANY (item.assignee_ids) ORDER BY u.id);
-    ELSIF hidden.widget = 'labels' THEN
-        item.labels := wi._edited_labels(
-            wi._current_titles(hidden, namespace.traversal_ids), '{}', namespace.traversal_ids);
-    ELSIF hidden.widget = 'milestone' THEN
-        item.milestone := (wi._current_titles(hidden, namespace.traversal_ids))[1];
-    ELSIF hidden.widget = 'iteration' THEN
-        item.iteration := (wi._current_titles(hidden, namespace.traversal_ids))[1];
+    ELSIF hidden.widget IN ('labels', 'milestone', 'iteration') THEN
+        item := wi._with_titles_of(item, namespace);
     ELSIF hidden.widget = 'status' THEN
         item.status := wi._fitting_status(namespace.root_id, item.status, item.state);
     END IF;
@@ -130,12 +94,10 @@ END
 $$;
 
 -- The item as one of that type: without the data of widgets that the type lacks, which is stored,
--- and with the stored data of those that it has. `target` is where it is moving to, if anywhere.
--- The caller saves it.
-CREATE FUNCTION wi._refitted(
-    item wi.work_items, item_type wi._item_type, namespace wi.namespaces,
-    target wi.namespaces DEFAULT NULL
-) RETURNS wi.work_items
+-- and with the stored data of those that it has. `namespace` is where it is to be. The caller
+-- saves it.
+CREATE FUNCTION wi._refitted(item wi.work_items, item_type wi._item_type, namespace wi.namespaces)
+RETURNS wi.work_items
 LANGUAGE plpgsql AS $$
 DECLARE
     v_kept text[] := wi._own_widgets(item_type);
@@ -146,7 +108,7 @@ BEGIN
     item.type := item_type.name;
     FOREACH v_widget IN ARRAY v_in_use LOOP
         IF v_widget <> ALL (v_kept) THEN
-            item := wi._hide_widget(item, v_widget, namespace);
+            item := wi._hide_widget(item, v_widget);
         END IF;
     END LOOP;
     FOR v_hidden IN
@@ -155,7 +117,7 @@ BEGIN
         RETURNING h.*
     LOOP
         CONTINUE WHEN v_hidden.widget = ANY (v_in_use);
-        item := wi._restore_widget(item, v_hidden, coalesce(target, namespace));
+        item := wi._restore_widget(item, v_hidden, namespace);
     END LOOP;
     RETURN item;
 END

@@ -48,8 +48,7 @@ BEGIN
         v_type := wi._type_on_arrival(
             (v_access.item).type, (v_access.namespace).root_id, target.root_id);
         -- Hidden before its titles are mapped, so that nothing hidden is dropped.
-        v_item := wi._with_titles_of(
-            wi._refitted(v_access.item, v_type, v_access.namespace, target), target);
+        v_item := wi._with_titles_of(wi._refitted(v_access.item, v_type, target), target);
         v_item.namespace_id := target.id;
         v_item.iid := NULL;
         v_items := v_items || wi._edited(actor, v_item);
