@@ -1,3 +1,4 @@
+import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ import click
 from pywi.cli.database import Database, database_options
 from pywi.cli.output import safe_json
 from pywi.exporting import export_lines, summary
+from pywi.importing.source import MAX_EXPORTED_BYTES, too_large
 
 
 @click.command("export")
@@ -27,8 +29,15 @@ def command(database: Database, path: str, output: Path) -> None:
     line = ""
     with database.client() as wi, _replacing(output) as file:
         for line in export_lines(wi, path):
-            file.write(safe_json(line).encode())
+            file.write(_importable(safe_json(line).encode()))
     click.echo(summary(line), err=True)
+
+
+def _importable(line: bytes) -> bytes:
+    if len(line) > MAX_EXPORTED_BYTES:
+        record = json.loads(line)
+        raise too_large(f"item {record.get('project', '')}#{record['key']}", MAX_EXPORTED_BYTES)
+    return line
 
 
 @contextmanager

@@ -1,3 +1,4 @@
+import codecs
 import csv
 import json
 import sys
@@ -188,7 +189,8 @@ def _print_csv(rows: Iterable[Any], name: Callable[[int | None], str | None]) ->
         values = row._asdict() | people
         return (_cell(values[column]) for column in _CSV_COLUMNS)
 
-    writer = csv.writer(sys.stdout, lineterminator="\n")
+    # Without a BOM, Excel reads the file in the system's legacy code page.
+    writer = csv.writer(codecs.getwriter("utf-8-sig")(sys.stdout.buffer), lineterminator="\n")
     writer.writerow(_CSV_COLUMNS)
     writer.writerows(map(cells, rows))
 

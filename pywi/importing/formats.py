@@ -9,10 +9,12 @@ from pywi.importing.gitlab_csv import GitLabSheet
 from pywi.importing.jira import JiraSheet
 from pywi.importing.json_files import json_lines
 from pywi.importing.sheet import Sheet
-from pywi.importing.source import BadFile, Record, Source, Verbatim
+from pywi.importing.source import MAX_EXPORTED_BYTES, BadFile, Record, Source, Verbatim
 from pywi.importing.table import Table
 
 _SHEETS = {"jira": JiraSheet, "gitlab-csv": GitLabSheet, "csv": Sheet}
+# On the first line, or after a few lines that are not yet data.
+_FENCE = re.compile(r'([^\n"{\[]*\n){0,5}(```|~~~)\w*[ \t]*\n')
 FORMATS = ("github", "gitlab-export", "pywi", *_SHEETS)
 
 
@@ -49,6 +51,10 @@ def _container(source: Source) -> str | None:
         start = file.read(2**16).lstrip()
     if not start:
         raise BadFile("the file is empty")
+    if _FENCE.match(start):
+        raise BadFile(
+            "the data is inside a Markdown fence; remove the ``` lines and all outside them"
+        )
     if not re.match(r'[\[\s]*(\{\s*["}]|\]|$)|\[\s*[\d"][^\]]*\]\s*$', start):
         return None
     first_line = start.partition("\n")[0]
@@ -61,7 +67,7 @@ def _read_export(source: Source) -> Iterator[Record]:
     """`pywi export` writes the engine's own records, and ends with a mark that it is complete."""
     ended = False
     with source.text() as file:
-        for where, record, line in json_lines(file):
+        for where, record, line in json_lines(file, limit=MAX_EXPORTED_BYTES):
             ended = record.get("kind") == "end"
             yield Verbatim(record, where, line) if record else {"at": where}
     if not ended:

@@ -144,15 +144,17 @@ def lists_like(file: TextIO, prefix: str) -> Counter[str]:
     return found
 
 
-def json_lines(file: IO[Any], name: str = "line") -> Iterator[tuple[str, Record, Any]]:
+def json_lines(
+    file: IO[Any], name: str = "line", limit: int = MAX_RECORD_BYTES
+) -> Iterator[tuple[str, Record, Any]]:
     """Each line's place, object and text. Blank lines and `null` are skipped."""
     for number in count(1):
         where = f"{name} {number}"
-        line = file.readline(MAX_RECORD_BYTES + 1)
+        line = file.readline(limit + 1)
         if not line:
             return
-        if len(line) > MAX_RECORD_BYTES:
-            raise too_large(where)
+        if len(line) > limit:
+            raise too_large(where, limit)
         try:
             value = json.loads(line) if line.strip() else None
         except (ValueError, RecursionError) as error:

@@ -13,6 +13,8 @@ from pywi import PywiError
 Record = dict[str, Any]
 
 MAX_RECORD_BYTES = 16 * 2**20
+# An exported item holds all its notes. PostgreSQL's jsonb ends at 256 MiB.
+MAX_EXPORTED_BYTES = 200 * 2**20
 _MAX_EXAMPLES = 5
 
 
@@ -28,8 +30,8 @@ class BadFile(PywiError):
     """The file cannot be read as it stands. The message says where, and what would settle it."""
 
 
-def too_large(where: str) -> BadFile:
-    return BadFile(f"{where} is larger than the limit of {MAX_RECORD_BYTES >> 20} MiB a record")
+def too_large(where: str, limit: int = MAX_RECORD_BYTES) -> BadFile:
+    return BadFile(f"{where} is larger than the limit of {limit >> 20} MiB a record")
 
 
 @dataclass(frozen=True)

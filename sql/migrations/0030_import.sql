@@ -104,14 +104,15 @@ CREATE INDEX import_users_user ON wi.import_users (user_id);
 COMMENT ON TABLE wi.import_users IS 'The account that each user of another tracker became.';
 
 CREATE TABLE wi.work_item_aliases (
-    work_item_id bigint PRIMARY KEY REFERENCES wi.work_items ON DELETE CASCADE,
+    work_item_id bigint NOT NULL REFERENCES wi.work_items ON DELETE CASCADE,
     alias text NOT NULL,
-    key text COLLATE "C" NOT NULL GENERATED ALWAYS AS (lower(alias COLLATE wi.unicode)) STORED
+    key text COLLATE "C" NOT NULL GENERATED ALWAYS AS (lower(alias COLLATE wi.unicode)) STORED,
+    PRIMARY KEY (work_item_id, key)
 );
 
 CREATE INDEX work_item_aliases_key ON wi.work_item_aliases (key);
 
-COMMENT ON TABLE wi.work_item_aliases IS 'The key, such as AB-12, that an item had elsewhere.';
+COMMENT ON TABLE wi.work_item_aliases IS 'The keys, such as AB-12, that an item has had elsewhere.';
 
 CREATE TYPE wi.import_progress AS (step text, done bigint, total bigint);
 

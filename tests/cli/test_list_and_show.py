@@ -67,6 +67,14 @@ def test_in_csv_text_stays_text(cli, items):
     ]
 
 
+def test_csv_is_utf_8_with_the_mark_that_tells_excel_so(cli, wi, org):
+    wi.create_item(org.owner, org.api, "issue", "Köln 障害")
+    written = cli("list", "acme", "--csv").stdout_bytes
+    assert written.startswith(b"\xef\xbb\xbfreference,")
+    assert written.count(b"\xef\xbb\xbf") == 1
+    assert "Köln 障害".encode() in written
+
+
 def test_show_prints_fields_links_and_notes_and_no_escape_sequence(cli, wi, org, items):
     login, secret = (wi.item_id(org.owner, f"acme/platform/{ref}") for ref in ("api#1", "web#2"))
     wi.link_items(org.owner, login, secret, "blocks")

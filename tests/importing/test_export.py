@@ -215,3 +215,23 @@ def test_an_item_that_moved_between_two_exports_is_not_imported_twice(cli, wi, o
     copies = wi.list_items(SYSTEM, wi.namespace_id(SYSTEM, "copy"))
     assert [row.title for row in copies] == ["Moved"]
     assert "not carried over: moves to another namespace" in report["notices"]
+
+
+@pytest.fixture
+def long_discussion(wi, org):
+    item = wi.create_item(org.owner, org.api, "issue", "Logs")
+    bodies = [letter * 2**20 for letter in "abcdefghijklmnopq"]
+    wi.create_notes(SYSTEM, [{"item_id": item, "body": body} for body in bodies])
+    return bodies
+
+
+def test_an_item_with_17_mib_of_notes_imports_back(cli, load, long_discussion):
+    load(cli("export", "acme").stdout, into="copy")
+    assert [body for _, body in load.notes("copy/platform/api#1")] == long_discussion
+
+
+def test_an_item_that_an_import_would_refuse_fails_the_export(cli, long_discussion, monkeypatch):
+    monkeypatch.setattr("pywi.cli.export.MAX_EXPORTED_BYTES", 2**20)
+    result = cli("export", "acme")
+    assert result.exit_code == 1
+    assert "item platform/api#1 is larger than the limit of 1 MiB" in result.stderr

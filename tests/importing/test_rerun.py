@@ -160,3 +160,38 @@ def test_a_total_and_the_logs_that_it_sums_count_once(load, order):
     for name in order.split():
         load(files[name])
         assert load.item(1)["time_spent"] == 3600
+
+
+WITH_IDS = "Summary,Issue key,Issue id,Parent,Created,Updated\n"
+EARLIER = WITH_IDS + "One,AB-1,101,,2024-01-01,2024-02-01\nTwo,AB-2,102,101,2024-01-02,2024-02-01\n"
+
+
+@pytest.mark.parametrize("into", ["acme", "acme/app"])
+def test_a_jira_project_with_a_new_key_is_still_the_same_and_both_keys_resolve(load, wi, into):
+    load(EARLIER, into=into)
+    renamed = EARLIER.replace("AB-", "XY-").replace("Two", "Second") + "Three,XY-3,103,101,\n"
+    report = load(renamed, into=into)
+
+    assert (report["created"], report["updated"], report["unchanged"]) == (1, 1, 1)
+    assert [load.id(key) for key in ("AB-2", "XY-2")] == [load.id(f"{into}#2")] * 2
+    children = wi.list_children(SYSTEM, load.id("XY-1"))
+    assert [(child.reference, child.title) for child in children] == [
+        (f"{into}#2", "Second"),
+        (f"{into}#3", "Three"),
+    ]
+    assert load(renamed, into=into)["unchanged"] == 3
+
+
+def test_a_jira_issue_that_moved_to_another_project_is_updated_where_it_is(load):
+    load(EARLIER, into="acme")
+    report = load(WITH_IDS + "Moved,CD-7,102,,2024-01-02,2024-03-01\nNew,CD-8,103,,\n", into="acme")
+
+    assert [load.item(key)["reference"] for key in ("CD-7", "CD-8")] == ["acme#2", "acme/CD#8"]
+    assert load.item("AB-2")["title"] == "Moved"
+    assert "not carried over: moves to another namespace" in report["notices"]
+
+
+def test_another_jira_sites_equal_ids_are_other_issues(load):
+    load(EARLIER, into="acme")
+    assert load(WITH_IDS + "Other,XY-1,101,,2024-05-05\n", into="acme")["created"] == 1
+    assert load.item("AB-1")["title"] == "One"

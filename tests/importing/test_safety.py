@@ -51,6 +51,17 @@ def test_what_postgresql_cannot_store_is_removed_and_reported(load, character):
     assert notice["examples"] == ["record 50 (#50), description"]
 
 
+@pytest.mark.parametrize("above", ["", "Here is the list:\n\n"])
+@pytest.mark.parametrize("data", [f"json\n{json.dumps(ISSUES[:2])}", "\nTitle,Tags\nOne,bug"])
+def test_data_saved_inside_a_markdown_fence_is_refused_for_that(load, above, data):
+    assert "inside a Markdown fence" in load.refusal(f"{above}```{data}\n```\n")
+
+
+def test_a_fence_in_a_cell_is_text(load):
+    load('Title,Description\nOne,"Run:\n```\nls\n```"\n')
+    assert load.item(1)["description"] == "Run:\n```\nls\n```"
+
+
 def test_a_file_that_is_cut_short_imports_nothing(load):
     assert "record 100 is not valid JSON" in load.refusal(json.dumps(ISSUES)[:-30])
 

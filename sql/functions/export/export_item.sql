@@ -144,7 +144,9 @@ BEGIN
         'project', wi._exported_project(top, path),
         'key', item.iid::text,
         'number', item.iid,
-        'alias', (SELECT a.alias FROM wi.work_item_aliases a WHERE a.work_item_id = item.id),
+        'alias', (
+            SELECT jsonb_agg(a.alias ORDER BY a.key) FROM wi.work_item_aliases a
+            WHERE a.work_item_id = item.id),
         'author', wi._exported_user(item.author_id),
         'closed_by', wi._exported_user(item.closed_by_id),
         'last_edited_at', v_edit -> 'last_edited_at',

@@ -58,6 +58,18 @@ BEGIN
 END
 $$;
 
+-- An item keeps the keys that earlier files gave it.
+CREATE FUNCTION wi._import_aliases(items wi._imported_item[], ids bigint[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO wi.work_item_aliases (work_item_id, alias)
+    SELECT ids[i.ordinality], wi._name('alias', a)
+    FROM unnest(items) WITH ORDINALITY i, jsonb_path_query(i.record, 'lax $.alias[*]') a
+    WHERE i.record ? 'alias' AND a <> 'null'
+    ON CONFLICT DO NOTHING;
+END
+$$;
+
 CREATE FUNCTION wi._create_imported(run wi.imports, items wi._imported_item[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -86,10 +98,7 @@ BEGIN
     SELECT i.project_id, v_ids[i.ordinality], run.id, i.key, i.record ->> 'id', i.digest,
         wi._import_snapshot(v_fields[i.ordinality]), v_details[i.ordinality]
     FROM unnest(items) WITH ORDINALITY i;
-    INSERT INTO wi.work_item_aliases (work_item_id, alias)
-    SELECT v_ids[i.ordinality], wi._name('alias', i.record -> 'alias')
-    FROM unnest(items) WITH ORDINALITY i
-    WHERE i.record ->> 'alias' IS NOT NULL;
+    PERFORM wi._import_aliases(items, v_ids);
     UPDATE wi.work_item_descriptions d
     SET last_edited_at = e.at, last_edited_by_id = e.user_id
     FROM (

@@ -47,7 +47,7 @@ BEGIN
             SELECT n.note, n.place, coalesce(n.note ->> 'key',
                 concat(n.note ->> 'author', ' ',
                     coalesce(n.note ->> 'created_at', n.note ->> 'body')))
-            FROM unnest(wi._array('notes', item.record -> 'notes', 100000))
+            FROM unnest(wi._array('notes', item.record -> 'notes', 10000000))
                 WITH ORDINALITY n (note, place)) n (note, place, key)
         ORDER BY n.place
     LOOP

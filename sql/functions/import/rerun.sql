@@ -188,6 +188,7 @@ BEGIN
         v_changes := v_changes || wi._import_changes(run, v_items[v_index], v_fields[v_index]);
     END LOOP;
     v_details := wi._import_details(run, v_items, v_ids);
+    PERFORM wi._import_aliases(v_items, v_ids);
     PERFORM wi._update_items(wi.system_actor(), v_ids, v_changes);
 
     FOR v_index IN 1..cardinality(v_ids) LOOP

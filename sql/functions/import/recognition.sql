@@ -1,0 +1,148 @@
+-- How a rerun knows the projects and items of an earlier import, also under new names and keys.
+
+-- The project of an earlier import that this one continues. Some files do not name their project.
+CREATE FUNCTION wi._earlier_project(run wi.imports, name text, alone boolean)
+RETURNS wi.import_projects
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_project wi.import_projects;
+BEGIN
+    SELECT p.* INTO v_project
+    FROM wi.import_projects p JOIN wi.namespaces n ON n.id = p.namespace_id
+    WHERE p.name = _earlier_project.name AND p.source = run.source AND n.root_id = run.root_id
+        AND (run.namespace_id IN (p.target_id, p.namespace_id)
+            OR p.name <> '' AND n.parent_id = run.namespace_id AND NOT alone)
+    ORDER BY p.id
+    LIMIT 1;
+    IF NOT FOUND AND alone THEN
+        SELECT p.* INTO v_project FROM wi.import_projects p
+        WHERE p.namespace_id = run.namespace_id AND p.source = run.source
+            AND '' IN (p.name, _earlier_project.name)
+        ORDER BY p.id
+        LIMIT 1;
+    END IF;
+    RETURN v_project;
+END
+$$;
+
+-- Numbers and keys repeat between trackers. Taking another project's #1 for an update of this
+-- one's would overwrite it.
+CREATE FUNCTION wi._require_same_project(run wi.imports, project text, project_id bigint)
+RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_found record;
+BEGIN
+    SELECT count(*) AS matched, count(*) FILTER (WHERE m.foreign) AS foreign,
+        bool_or(m.dated) AS dated, min(m.at) FILTER (WHERE m.foreign) AS at
+    INTO v_found
+    FROM (
+        SELECT r.at, o.fields ? 'created_at' AND r.record ->> 'created_at' IS NOT NULL AS dated,
+            o.fields -> 'title' <> r.record -> 'title'
+                AND (o.fields -> 'created_at' = r.record -> 'created_at') IS NOT TRUE AS foreign
+        FROM wi.import_records r, LATERAL (
+            SELECT o.fields FROM wi.import_origins o
+            WHERE o.project_id = _require_same_project.project_id AND o.key = r.key
+                AND o.work_item_id IS NOT NULL
+            OFFSET 0) o
+        WHERE r.import_id = run.id AND r.kind = 'item' AND r.project = _require_same_project.project
+        LIMIT 1000) m;
+
+    IF v_found.foreign * 2 > v_found.matched AND (v_found.dated OR v_found.matched > 1) THEN
+        PERFORM wi._fail('already_exists',
+            format('%s: an earlier import into %s has the same keys for other items',
+                v_found.at, wi._quote(run.path)),
+            'This looks like another project. Import it into a path of its own.');
+    END IF;
+END
+$$;
+
+-- The records whose key, such as AB-12, has changed since an earlier import into this target, each
+-- with the key that it had. Ids repeat between sites, so the title or creation time must agree too.
+CREATE FUNCTION wi._rekeyed_records(run wi.imports)
+RETURNS TABLE (at text, project text, key text, former_project_id bigint, former_key text)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_project_ids bigint[] := ARRAY(
+        SELECT p.id FROM wi.import_projects p
+        WHERE p.target_id = run.namespace_id AND p.source = run.source
+            AND (SELECT true FROM wi.import_origins o WHERE o.project_id = p.id LIMIT 1));
+BEGIN
+    RETURN QUERY
+    SELECT r.at, r.project::text, r.key::text, o.project_id, o.key::text
+    FROM wi.import_records r, LATERAL (
+        SELECT o.* FROM wi.import_origins o WHERE o.source_id = r.record ->> 'id' OFFSET 0) o
+    WHERE v_project_ids <> '{}' AND r.import_id = run.id AND r.kind = 'item' AND r.record ? 'alias'
+        AND o.project_id = ANY (v_project_ids) AND o.key <> r.key
+        AND (o.fields -> 'title' = r.record -> 'title'
+            OR o.fields -> 'created_at' = r.record -> 'created_at');
+END
+$$;
+
+-- A project that was imported here under a name which the file no longer has, and that has been
+-- renamed to this one. It holds an item with the key, title and creation time of one of this
+-- project's, or one whose key has changed in all but its number.
+CREATE FUNCTION wi._renamed_project(run wi.imports, name text) RETURNS wi.import_projects
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_project wi.import_projects;
+    v_rekeyed_ids bigint[];
+BEGIN
+    FOR v_project IN
+        SELECT p.* FROM wi.import_projects p JOIN wi.namespaces n ON n.id = p.namespace_id
+        WHERE p.target_id = run.namespace_id AND p.source = run.source AND n.root_id = run.root_id
+        ORDER BY p.id
+    LOOP
+        CONTINUE WHEN wi._import_record(run, 'project', '', v_project.name) IS NOT NULL OR EXISTS (
+            SELECT FROM wi.import_records r
+            WHERE r.import_id = run.id AND r.kind = 'item' AND r.project = v_project.name);
+        IF v_rekeyed_ids IS NULL THEN
+            v_rekeyed_ids := ARRAY(
+                SELECT DISTINCT r.former_project_id FROM wi._rekeyed_records(run) r
+                WHERE r.project = _renamed_project.name
+                    AND split_part(r.key, '-', -1) = split_part(r.former_key, '-', -1));
+        END IF;
+        IF v_project.id = ANY (v_rekeyed_ids) OR EXISTS (
+            SELECT FROM (
+                SELECT o.key, o.fields FROM wi.import_origins o
+                WHERE o.project_id = v_project.id
+                LIMIT 50) o,
+                wi._import_record(run, 'item', _renamed_project.name, o.key) r
+            WHERE o.fields -> 'title' = r -> 'title'
+                AND o.fields -> 'created_at' = r -> 'created_at')
+        THEN
+            RETURN v_project;
+        END IF;
+    END LOOP;
+    RETURN NULL;
+END
+$$;
+
+-- An item that has moved, or whose project has a new key, is still the one imported earlier. An
+-- export says so by its former numbers, and other files by its id.
+CREATE FUNCTION wi._follow_moved_records(run wi.imports) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_moved record;
+    v_project_id bigint;
+BEGIN
+    FOR v_moved IN
+        SELECT * FROM wi._rekeyed_records(run)
+        UNION ALL
+        SELECT r.at, r.project, r.key, wi._imported_project_id(run, f ->> 'project'), f ->> 'number'
+        FROM wi.import_records r, jsonb_path_query(r.record, '$.transitions.former_numbers[*]') f
+        WHERE run.source = 'pywi' AND r.import_id = run.id AND r.kind = 'item'
+    LOOP
+        v_project_id := wi._imported_project_id(run, v_moved.project);
+        UPDATE wi.import_origins o SET project_id = v_project_id, key = v_moved.key
+        WHERE o.project_id = v_moved.former_project_id AND o.key = v_moved.former_key COLLATE "C"
+            AND NOT EXISTS (
+                SELECT FROM wi.import_origins taken
+                WHERE taken.project_id = v_project_id AND taken.key = v_moved.key COLLATE "C");
+        IF FOUND AND v_project_id <> v_moved.former_project_id THEN
+            PERFORM wi._import_notice(run, 'not carried over: moves to another namespace',
+                v_moved.at);
+        END IF;
+    END LOOP;
+END
+$$;
