@@ -11,6 +11,9 @@ from pywi.pytest_plugin import Install
 from tests.support import ISOLATION_LEVELS, Session
 from tests.support.citus import NOT_ON_CITUS, ReusedInstall
 from tests.support.organisation import organisation
+from tests.support.races import race
+
+__all__ = ["race"]
 
 
 def pytest_addoption(parser):

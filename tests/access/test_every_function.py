@@ -13,8 +13,8 @@ import psycopg
 import pytest
 
 from pywi import errors
+from tests.support.organisation import SYSTEM
 
-SYSTEM = -1
 DAY = datetime.date(2026, 1, 1)
 DENIALS = (errors.NotFound, errors.Forbidden)
 

@@ -1,10 +1,8 @@
 """Two writes that are each fine alone. The second must see the first, or fail with 40001."""
 
 import pytest
-from psycopg.errors import SerializationFailure
 
 from pywi import errors
-from tests.support import blocked
 
 
 def through_the_api(item, **fields):
@@ -22,37 +20,12 @@ def write(request):
     return request.param
 
 
-@pytest.fixture
-def race(connect, isolation):
-    """Runs `second` while `first` is uncommitted, retries it after 40001 as a caller would, and
-    raises whatever it finally raises."""
-
-    def run(first, second, wait=True):
-        a, b = connect(isolation), connect(isolation)
-        b.sql("SELECT FROM wi.users")
-        first(a)
-        waiting = blocked(b, second, b) if wait else None
-        a.commit()
-        try:
-            waiting.result() if wait else second(b)
-            b.commit()
-        except SerializationFailure:
-            assert isolation != "read committed"
-            b.rollback()
-            second(b)
-            b.commit()
-        finally:
-            b.rollback()
-
-    return run
-
-
 @pytest.mark.parametrize("wait", [True, False], ids=["waiting", "from an old snapshot"])
 def test_two_writes_that_share_no_row_cannot_close_a_cycle(new, race, write, wait):
     a, c = new("epic"), new("epic")
     b, d = new("epic", a), new("epic", c)
     with pytest.raises(errors.HierarchyRule, match="its own ancestor"):
-        race(write(a, parent_id=d), write(c, parent_id=b), wait)
+        race(write(a, parent_id=d), write(c, parent_id=b), wait=wait)
 
 
 def test_a_chain_cannot_grow_past_its_limit_at_both_ends(new, race, write):

@@ -21,8 +21,8 @@ from hypothesis.stateful import (
 
 from pywi import errors
 from tests.model.model import BLANK, STATES, WIDGETS, Item, Model, Refused, require
+from tests.support.organisation import SYSTEM
 
-SYSTEM = -1
 NEW = "the id that the call returns"
 MOST_ITEMS = 14
 FIELDS = {

@@ -2,145 +2,114 @@ import threading
 
 import psycopg
 import pytest
-from psycopg.errors import SerializationFailure
 
 from pywi import errors
 from tests.support import blocked, in_thread
 from tests.support.moves import catch_up, fill, lagging, paths
 
 
-def finish(session, future, again):
-    """Commits a call that had to wait. Above READ COMMITTED it may first have to be repeated."""
-    try:
-        result = future.result()
-        session.commit()
-    except SerializationFailure:
-        assert session.connection.isolation_level > psycopg.IsolationLevel.READ_COMMITTED
-        session.rollback()
-        result = again()
-        session.commit()
-    return result
-
-
-def race(first, second, call):
-    """`call` waits in `second` for what `first` has done, and is finished after that commits."""
-    future = blocked(second, call)
-    first.commit()
-    return finish(second, future, call)
+def calling(function, *arguments):
+    return lambda session: session.call(function, *arguments)
 
 
 @pytest.fixture
-def mover(connect, isolation):
-    return connect(isolation)
+def move(org, globex):
+    return calling("move_namespace", org.owner, org.platform, globex)
 
 
 @pytest.fixture
-def writer(connect, isolation):
-    return connect(isolation)
+def create(org):
+    return calling("create_item", org.owner, org.api, "issue", "New")
 
 
-def test_an_item_created_during_the_move_gets_the_new_path(wi, org, globex, mover, writer):
-    mover.move_namespace(org.owner, org.platform, globex)
-    item = race(mover, writer, lambda: writer.create_item(org.owner, org.api, "issue", "Late"))
+def test_an_item_created_during_the_move_gets_the_new_path(wi, org, race, move, create):
+    item = race(move, create)
     assert wi.get_item(org.owner, item)["reference"] == "globex/platform/api#1"
     assert lagging(wi) == []
 
 
-def test_a_move_takes_along_an_item_that_it_waited_for(wi, org, globex, mover, writer):
-    writer.create_item(org.owner, org.api, "issue", "Early")
-    race(writer, mover, lambda: mover.move_namespace(org.owner, org.platform, globex))
+def test_a_move_takes_along_an_item_that_it_waited_for(wi, race, move, create):
+    race(create, move)
     assert lagging(wi) == []
 
 
-def test_a_project_created_during_the_move_gets_the_new_path(wi, org, globex, mover, writer):
-    mover.move_namespace(org.owner, org.platform, globex)
-    race(mover, writer, lambda: writer.create_namespace(org.owner, "acme/platform/cli", "project"))
+def test_a_project_created_during_the_move_gets_the_new_path(wi, org, race, move):
+    race(move, calling("create_namespace", org.owner, "acme/platform/cli", "project"))
     assert "globex/platform/cli" in paths(wi)
 
 
-def test_a_move_takes_along_a_project_that_it_waited_for(wi, org, globex, mover, writer):
-    fill(writer, writer.create_namespace(org.owner, "acme/platform/cli", "project"), 2)
-    race(writer, mover, lambda: mover.move_namespace(org.owner, org.platform, globex))
+def test_a_move_takes_along_a_project_that_it_waited_for(wi, org, race, move):
+    race(lambda s: fill(s, s.create_namespace(org.owner, "acme/platform/cli", "project"), 2), move)
     assert "globex/platform/cli" in paths(wi)
     assert lagging(wi) == []
 
 
-def test_whoever_loses_access_by_a_move_cannot_finish_a_write(wi, org, globex, mover, writer):
-    mover.move_namespace(org.owner, org.platform, globex)
+def test_whoever_loses_access_by_a_move_cannot_finish_a_write(org, race, move):
     with pytest.raises(errors.NotFound):
-        race(mover, writer, lambda: writer.create_namespace(org.maintainer, "acme/platform/cli"))
+        race(move, calling("create_namespace", org.maintainer, "acme/platform/cli"))
 
 
-def test_of_two_groups_moved_under_each_other_one_is_refused(wi, org, globex, mover, writer):
+def test_of_two_groups_moved_under_each_other_one_is_refused(wi, org, globex, race):
     labs = wi.create_namespace(org.owner, "globex/labs")
-    mover.move_namespace(org.owner, org.acme, labs)
     with pytest.raises(errors.NamespaceRule, match="inside itself"):
-        race(mover, writer, lambda: writer.move_namespace(org.owner, globex, org.platform))
+        race(
+            calling("move_namespace", org.owner, org.acme, labs),
+            calling("move_namespace", org.owner, globex, org.platform),
+        )
 
 
-def test_of_two_groups_that_become_the_same_root_one_is_refused(wi, org, globex, mover, writer):
-    twin = wi.create_namespace(org.owner, "globex/platform")
-    mover.move_namespace(org.owner, org.platform, None)
+def test_of_two_groups_that_become_the_same_root_one_is_refused(wi, org, globex, race):
+    twins = [org.platform, wi.create_namespace(org.owner, "globex/platform")]
     with pytest.raises(errors.AlreadyExists):
-        race(mover, writer, lambda: writer.move_namespace(org.owner, twin, None))
+        race(*(calling("move_namespace", org.owner, id, None) for id in twins), conflict=False)
 
 
-def test_a_move_back_waits_for_the_batch_and_undoes_it(wi, org, globex, mover, writer):
+def test_a_move_back_waits_for_the_batch_and_undoes_it(wi, org, race, move):
     fill(wi, org.api, 260)
-    wi.move_namespace(org.owner, org.platform, globex)
-    writer.maintain()
-    race(writer, mover, lambda: mover.move_namespace(org.owner, org.platform, org.acme))
+    move(wi)
+    race(calling("maintain"), calling("move_namespace", org.owner, org.platform, org.acme))
     assert len(lagging(wi)) == 250
     catch_up(wi)
     assert lagging(wi) == []
 
 
-def test_an_edit_during_catch_up_finds_its_description(wi, org, globex, mover, writer):
+def test_an_edit_during_catch_up_finds_its_description(wi, org, race, move):
     item = fill(wi, org.api, description="Before")[0]
-    wi.move_namespace(org.owner, org.platform, globex)
-    mover.maintain()
-    race(mover, writer, lambda: writer.update_item(org.owner, item, {"description": "After"}))
+    move(wi)
+    race(calling("maintain"), calling("update_item", org.owner, item, {"description": "After"}))
     assert wi.get_item(org.owner, item)["description"] == "After"
 
 
-def test_a_label_first_used_after_the_movers_snapshot_is_carried(wi, org, globex, mover):
+def test_a_label_first_used_after_the_movers_snapshot_is_carried(wi, org, race, move):
+    def use_a_label(session):
+        session.create_label(org.owner, org.acme, "late")
+        session.update_item(org.owner, item, {"labels": ["late"]})
+
     [item] = fill(wi, org.api, 1)
-    mover.sql("SELECT count(*) FROM wi.labels")
-    wi.create_label(org.owner, org.acme, "late")
-    wi.update_item(org.owner, item, {"labels": ["late"]})
-
-    def move():
-        mover.move_namespace(org.owner, org.platform, globex)
-
-    finish(mover, in_thread(move), move)
+    race(use_a_label, move, wait=False)
     assert wi.column("SELECT title FROM wi.labels WHERE namespace_id = %s", [org.platform]) == [
         "late"
     ]
 
 
-def test_a_parent_and_its_child_cannot_cross_in_visibility(wi, org, mover, writer):
+def test_a_parent_and_its_child_cannot_cross_in_visibility(wi, org, race):
     wi.update_namespace(org.owner, org.acme, {"visibility": "public"})
-    writer.update_namespace(org.owner, org.platform, {"visibility": "public"})
+    hide = "UPDATE wi.namespaces SET visibility = 'private' WHERE id = %s"
     with pytest.raises(errors.NamespaceRule):
         race(
-            writer,
-            mover,
-            lambda: mover.sql(
-                "UPDATE wi.namespaces SET visibility = 'private' WHERE id = %s", [org.acme]
-            ),
+            calling("update_namespace", org.owner, org.platform, {"visibility": "public"}),
+            lambda session: session.sql(hide, [org.acme]),
         )
 
 
-def test_a_delete_that_waited_for_a_new_item_finds_the_namespace_in_use(wi, org, mover, writer):
-    writer.create_item(org.owner, org.api, "issue", "Early")
+def test_a_delete_that_waited_for_a_new_item_finds_the_namespace_in_use(org, race, create):
     with pytest.raises(errors.InUse):
-        race(writer, mover, lambda: mover.delete_namespace(org.owner, org.api))
+        race(create, calling("delete_namespace", org.owner, org.api))
 
 
-def test_a_create_that_waited_for_a_delete_finds_nothing(wi, org, mover, writer):
-    mover.delete_namespace(org.owner, org.platform, True)
+def test_a_create_that_waited_for_a_delete_finds_nothing(org, race, create):
     with pytest.raises(errors.NotFound):
-        race(mover, writer, lambda: writer.create_item(org.owner, org.api, "issue", "Late"))
+        race(calling("delete_namespace", org.owner, org.platform, True), create)
 
 
 def test_writers_outside_the_subtree_do_not_wait(wi, org, globex, connect):

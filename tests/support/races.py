@@ -5,6 +5,7 @@ import time
 from concurrent.futures import Future, wait
 
 import psycopg
+import pytest
 
 ISOLATION_LEVELS = ["read committed", "repeatable read", "serializable"]
 PATIENCE = 60
@@ -61,3 +62,36 @@ def together(*calls):
     futures = [in_thread(run, call) for call in calls]
     wait(futures)
     return [future.result() for future in futures]
+
+
+@pytest.fixture
+def race(connect, isolation):
+    """`race(first, second)` runs `first` in one session, lets `second` wait for it in another, and
+    commits. It returns or raises what `second` does in the end, which must be `sqlstate` if given.
+
+    Above READ COMMITTED, `second` must first fail with 40001, unless `conflict` is off, and is
+    then tried again. `winner_at` is for a `first` that needs an isolation level of its own. With
+    `wait` off, `second` only takes its snapshot before the commit.
+    """
+
+    def run(first, second, sqlstate=None, winner_at=None, *, wait=True, conflict=True):
+        winner, loser = connect(winner_at or isolation), connect(isolation)
+        first(winner)
+        outcome = blocked(loser, second, loser) if wait else loser.sql("SELECT FROM wi.users")
+        winner.commit()
+        outcome = outcome if wait else in_thread(second, loser)
+        retry = isinstance(outcome.exception(), psycopg.errors.SerializationFailure)
+        assert retry == (isolation != "read committed") or not (retry or conflict)
+        if retry:
+            loser.rollback()
+            outcome = in_thread(second, loser)
+        if outcome.exception():
+            loser.rollback()
+        else:
+            loser.commit()
+        if sqlstate:
+            assert outcome.exception().sqlstate == sqlstate
+            return None
+        return outcome.result()
+
+    return run

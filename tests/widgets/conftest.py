@@ -1,9 +1,5 @@
 import pytest
 
-from tests.support.items import race
-
-__all__ = ["race"]
-
 
 @pytest.fixture
 def item(wi, org):
