@@ -1,6 +1,7 @@
 """Adopts a generated GitLab while an application writes to it.
 
-The rivals copy samples of the last issues, so all three meet equally full tables.
+The rivals copy samples of the last issues, so all three meet equally full tables. Each figure is
+printed as soon as it is known.
 """
 
 import random
@@ -62,11 +63,11 @@ DATA = """
     ANALYZE
 """
 
-# What a DBA would write for a stopped application: no cleaning, no locks and no comparison.
-OFFLINE = """
+# What a DBA would write by hand, with the least of cleaning and no comparison.
+COPY = """
     WITH given AS MATERIALIZED (
         SELECT i.*, p.project_namespace_id FROM issues i JOIN projects p ON p.id = i.project_id
-        WHERE i.id > %(after)s AND i.id <= %(last)s
+        WHERE {which}
     ), items AS (
         INSERT INTO wi.work_items (id, namespace_id, iid, type, title, state, closed_at, author_id,
             created_at, updated_at, rank, milestone, labels, assignee_ids)
@@ -91,14 +92,24 @@ OFFLINE = """
     FROM given g
 """
 
-# The same work as the backfill's, in the server and with the same settings, one row at a time.
-ROW_BY_ROW = """
-    CREATE FUNCTION pg_temp.copy_rows(after bigint, last bigint) RETURNS void LANGUAGE plpgsql
-    SET timezone = 'UTC' SET jit = off SET plan_cache_mode = force_generic_plan
-    SET enable_seqscan = off AS $$
+# For a stopped application, so without locks.
+OFFLINE = COPY.format(which="i.id > %(after)s AND i.id <= %(last)s")
+
+# The same statement for one row at a time, in the server and with one cached plan. It calls none of
+# the adoption's code. Beside a live application it must lock its row, and pass over a copied one.
+ONE_ROW = """i.id = v_id
+    AND NOT EXISTS (SELECT FROM wi.adopted_rows r WHERE r.source = 'issues' AND r.id = v_id)
+    FOR SHARE OF i"""
+ROW_BY_ROW = f"""
+    CREATE FUNCTION pg_temp.copy_rows(after integer, last integer) RETURNS void LANGUAGE plpgsql
+    SET jit = off SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+    DECLARE
+        v_id integer;
     BEGIN
-        PERFORM wi._adopt_enter(false);
-        PERFORM wi._adopt_sync('items', 'issues', ARRAY[n]) FROM generate_series(after + 1, last) n;
+        PERFORM set_config('pywi.adopting', 'on', true);
+        FOR v_id IN SELECT i.id FROM issues i WHERE i.id > after AND i.id <= last LOOP
+            {COPY.format(which=ONE_ROW)};
+        END LOOP;
     END $$
 """
 
@@ -177,7 +188,18 @@ class Run:
     def step(self, name: str, call: Callable[[], object]) -> None:
         with self.application.writing(name):
             self.seconds[name] += timed(call) / 1000
-        click.echo(f"{name}: {self.seconds[name]:.1f} s", err=True)
+        longest = max(self.application.waits[name], default=0)
+        click.echo(
+            f"{name}: {self.seconds[name]:.1f} s; longest legacy write {longest:.0f} ms, "
+            f"{self.application.failures[name]} failed"
+        )
+
+    def costs(self, when: str) -> None:
+        costs = self.application.costs()
+        click.echo(
+            f"a legacy write {when}: insert {costs['insert']:.2f} ms, "
+            f"update {costs['update']:.2f} ms"
+        )
 
     def position(self) -> int:
         where = "kind = 'items' AND source = 'issues'"
@@ -201,15 +223,15 @@ class Run:
 
         def offline() -> None:
             with self.connection.transaction():
-                self.connection.execute("SELECT wi._adopt_enter(false)")
+                self.connection.execute("SET LOCAL pywi.adopting = 'on'; SET LOCAL jit = off")
                 self.connection.execute(OFFLINE, {"after": after, "last": after + sample})
 
         def row_by_row() -> None:
             for low in range(after + sample, after + 2 * sample, FIXED_BATCH):
                 high = min(low + FIXED_BATCH, after + 2 * sample)
-                self.connection.execute("SELECT pg_temp.copy_rows(%s, %s)", [low, high])
+                self.connection.execute("SELECT pg_temp.copy_rows(%s::int, %s::int)", [low, high])
 
-        self.connection.execute(ROW_BY_ROW)
+        self.connection.execute(ROW_BY_ROW.encode())
         rates["one offline INSERT ... SELECT"] = sample / timed(offline) * 1000
         rates["fixed batches, row by row"] = sample / timed(row_by_row) * 1000
         return rates
@@ -224,6 +246,7 @@ def main(server: Server, issues: int, sample: int, budget: int) -> None:
     """Adoption: the backfill's speed and memory, stalls, the cost of dual writes, and lists."""
     sample = min(sample, issues // 5)
     with server.bench() as bench:
+        click.echo(f"{bench.hardware()}; {issues:,} issues")
         connection = bench.owner.connection
         connection.execute((Path(__file__).parent / "legacy.sql").read_bytes())
         connection.execute(DATA.format(issues=issues).encode())
@@ -233,35 +256,35 @@ def main(server: Server, issues: int, sample: int, budget: int) -> None:
         adoption, application = run.adoption, run.application
         groups = {"root (1,000 projects)": 1, "subgroup (50 projects)": 2}
 
-        def time_lists(call: Callable[[int], object]) -> dict[str, float]:
-            return medians({name: lambda g=g: call(g) for name, g in groups.items()}, rounds=7)
+        def time_lists(way: str, call: Callable[[int], object]) -> None:
+            times = medians({name: lambda g=g: call(g) for name, g in groups.items()}, rounds=7)
+            for name, milliseconds in times.items():
+                click.echo(f"newest 20 open in the {name}, {way}: {milliseconds:.2f} ms")
 
-        before = time_lists(lambda group: connection.execute(LEGACY_LIST, [group]).fetchall())
-        costs = {"before start": application.costs()}
+        time_lists("legacy", lambda group: connection.execute(LEGACY_LIST, [group]).fetchall())
+        run.costs("before the start")
         run.step("start", lambda: adoption.start(read_mapping("gitlab-15")))
-        memory = {}
-        for share in (0.1, 0.5, 1):
+        for share in (0.1, 0.25, 0.5, 0.75, 1):
             last = int((issues - 4 * sample) * share)
             run.step("backfill", lambda last=last: run.copy_until(last))
-            memory[f"{run.position():,}"] = run.memory()
+            click.echo(f"    {run.position():,} issues copied; memory {run.memory():.1f} MiB")
         rates = run.rates(sample)
-        run.step("backfill", lambda: adoption.copy(run.budget))
-        run.step("index and statistics", adoption.backfill)
-        costs["dual writes"] = application.costs()
-        run.step("verify", adoption.verify)
-        different = adoption.status()["different_rows"]
-        run.step("cutover", adoption.cutover)
-        run.step("finish", adoption.finish)
-        costs["through the view"] = application.costs()
-        after = time_lists(lambda group: bench.app.list_items(1, group, {"state": "opened"}))
-        application.connection.close()
-
-        click.echo(f"{bench.hardware()}; {issues:,} issues; {different} rows different")
         print_table(
             ["copier", "issues a second", "backfill's speed against it"],
             [(way, round(rate), f"{rates['backfill'] / rate:.2f}x") for way, rate in rates.items()],
-            f"Copying {sample:,} issues into full tables",
+            f"Copying a sample of {sample:,} issues into full tables",
         )
+        run.step("backfill", lambda: adoption.copy(run.budget))
+        run.step("index and statistics", adoption.backfill)
+        run.costs("with dual writes")
+        run.step("verify", adoption.verify)
+        click.echo(f"    {adoption.status()['different_rows']} rows different")
+        run.step("cutover", adoption.cutover)
+        run.step("finish", adoption.finish)
+        run.costs("through the view")
+        time_lists("list_items", lambda group: bench.app.list_items(1, group, {"state": "opened"}))
+        application.connection.close()
+
         print_table(
             ["step", "seconds", "writes", "failed", "median ms", "longest ms"],
             [
@@ -274,21 +297,7 @@ def main(server: Server, issues: int, sample: int, budget: int) -> None:
                     round(max(waits), 1),
                 )
                 for step, waits in application.waits.items()
+                if waits
             ],
             "Legacy writes during each step",
-        )
-        print_table(
-            ["issues copied", "MiB"],
-            [(copied, round(size, 1)) for copied, size in memory.items()],
-            "Memory of the backfill's session",
-        )
-        print_table(
-            ["", "insert ms", "update ms"],
-            [(when, round(c["insert"], 2), round(c["update"], 2)) for when, c in costs.items()],
-            "Cost of a legacy write",
-        )
-        print_table(
-            ["newest 20 open in", "legacy ms", "list_items ms"],
-            [(name, round(before[name], 2), round(after[name], 2)) for name in groups],
-            "Group list",
         )
