@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from psycopg import errors
+from psycopg.types.json import Jsonb
 
 from pywi import PywiError
 from pywi.client import Client
 from pywi.deploy.names import rename
 from pywi.deploy.sources import SQL_ROOT
+from pywi.rehearsal import rehearse
 
 MAPPINGS = SQL_ROOT / "mappings"
 DEFAULT_MAPPING = "gitlab-15"
@@ -39,8 +41,19 @@ class Adoption:
         report: dict[str, Any] = self.wi.call("_adopt_status", examples)
         return report
 
-    def plan(self, mapping: str, legacy_schema: str = "public", examples: int = 3) -> Any:
-        return self.wi.call("_adopt_plan", rename(mapping, self.wi.schema), legacy_schema, examples)
+    def plan(
+        self, mapping: str, legacy_schema: str = "public", examples: int = 3, in_place: bool = False
+    ) -> Any:
+        """Only reads the database, unless it is to rehearse `in_place` and undo that."""
+        findings = None
+        if self.wi.call("_adopt_phase") is None:
+            arguments = rename(mapping, self.wi.schema), legacy_schema, examples
+            findings = Jsonb(
+                self.wi.call("_adopt_rehearsal", *arguments)
+                if in_place
+                else rehearse(self.wi, *arguments)
+            )
+        return self.wi.call("_adopt_plan", findings, examples)
 
     def start(self, mapping: str, legacy_schema: str = "public") -> None:
         self._call("_adopt_start", rename(mapping, self.wi.schema), legacy_schema)

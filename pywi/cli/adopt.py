@@ -48,14 +48,24 @@ def command() -> None:
 @mapping_option
 @from_option
 @examples_option
+@click.option(
+    "--in-place",
+    is_flag=True,
+    help="Rehearse in the database itself, in a transaction that is undone, and copy no data.",
+)
 @json_option
 @database_options
 def plan(
-    database: Database, mapping: str, legacy_schema: str, examples: int, as_json: bool
+    database: Database,
+    mapping: str,
+    legacy_schema: str,
+    examples: int,
+    in_place: bool,
+    as_json: bool,
 ) -> None:
-    """Show sizes, locks and dirty rows. Changes nothing."""
+    """Show sizes, locks and dirty rows. Only reads; it rehearses on a temporary local copy."""
     with _adoption(database) as adoption:
-        report = adoption.plan(read_mapping(mapping), legacy_schema, examples)
+        report = adoption.plan(read_mapping(mapping), legacy_schema, examples, in_place)
     if as_json:
         return print_json(report)
     sizes = [(table["name"], f"{table['bytes'] / 2**20:,.1f} MiB") for table in report["tables"]]

@@ -23,7 +23,9 @@ BEGIN
     BEGIN
         CREATE VIEW guarded_requirements AS
         SELECT f.project_id FROM project_features f
-        WHERE f.requirements_access_level < least(coalesce(f.issues_access_level, 10), 20);
+        WHERE f.requirements_access_level < least(coalesce(f.issues_access_level, 10), 20)
+            AND (f.requirements_access_level < 10
+                OR (SELECT p.visibility_level > 0 FROM projects p WHERE p.id = f.project_id));
     EXCEPTION WHEN undefined_table OR undefined_column THEN
         CREATE VIEW guarded_requirements AS SELECT 0 AS project_id WHERE false;
     END;
@@ -41,6 +43,10 @@ VALUES
     ('namespaces', 'namespaces', NULL, 'id', NULL),
     ('namespaces', 'members', NULL, 'owner_id', 'id'),
     ('projects', 'namespaces', NULL, 'project_namespace_id', NULL),
+    ('projects', 'items', '''issues''', 'unnest(ARRAY(SELECT i.id FROM issues i
+        WHERE i.project_id = projects.id AND i.issue_type = 3))', NULL),
+    ('projects', 'items', '''requirements''', 'unnest(ARRAY(SELECT r.id FROM requirements r
+        WHERE r.project_id = projects.id AND r.issue_id IS NULL))', NULL),
     ('members', 'members', NULL, 'user_id', 'member_namespace_id'),
     ('labels', 'labels', NULL, 'id', NULL),
     ('milestones', 'timeboxes', '''milestone''', 'id', NULL),
@@ -170,7 +176,7 @@ SELECT e.id, e.iid, e.group_id AS namespace_id, 'epic' AS type,
     e.last_edited_at AT TIME ZONE 'UTC' AS last_edited_at,
     CASE WHEN e.start_date_is_fixed THEN e.start_date_fixed END AS start_date,
     CASE WHEN e.due_date_is_fixed THEN e.due_date_fixed END AS due_date,
-    e.color,
+    e.start_date AS effective_start_date, e.end_date AS effective_due_date, e.color,
     -- In pywi an assignee may read a confidential item; an epic's could not.
     CASE WHEN NOT e.confidential THEN array_remove(ARRAY[e.assignee_id], NULL) END AS assignee_ids,
     e.parent_id, e.relative_position AS position
@@ -246,6 +252,37 @@ BEGIN
             max(c.last_value) AS last_iid
         FROM internal_ids c LEFT JOIN projects p ON p.id = c.project_id
         WHERE c.usage IN (0, 4) GROUP BY 1;
+
+        -- A project counts its issues under usage 0, and a group its epics under 4.
+        CREATE FUNCTION take_numbers(namespace bigint, after bigint, wanted bigint) RETURNS bigint
+        LANGUAGE plpgsql SET search_path FROM CURRENT AS $take$
+        DECLARE
+            v_project bigint := (
+                SELECT min(p.id + 0) FROM projects p WHERE p.project_namespace_id = namespace);
+            v_last bigint;
+        BEGIN
+            IF v_project IS NULL AND NOT EXISTS (SELECT FROM namespaces n WHERE n.id = namespace)
+                OR after + wanted > 2147483647
+            THEN
+                RETURN NULL;
+            END IF;
+            LOOP
+                WITH taken AS (
+                    UPDATE internal_ids c SET last_value = greatest(c.last_value, after) + wanted
+                    WHERE c.usage = 0 AND c.project_id = v_project
+                        OR c.usage = CASE WHEN v_project IS NULL THEN 4 ELSE 0 END
+                            AND c.namespace_id = namespace
+                    RETURNING c.last_value)
+                SELECT max(t.last_value) INTO v_last FROM taken t;
+                EXIT WHEN v_last IS NOT NULL;
+                INSERT INTO internal_ids (project_id, namespace_id, usage, last_value)
+                VALUES (v_project, CASE WHEN v_project IS NULL THEN namespace END,
+                    CASE WHEN v_project IS NULL THEN 4 ELSE 0 END, after)
+                ON CONFLICT DO NOTHING;
+            END LOOP;
+            RETURN v_last;
+        END
+        $take$;
     END IF;
 END
 $$;

@@ -8,7 +8,9 @@ DECLARE
     v_phase text;
     v_reason text;
 BEGIN
-    PERFORM wi._adopt_require_present_phase();
+    IF v_isolation NOT LIKE 'read %' THEN
+        PERFORM wi._adopt_require_present_phase();
+    END IF;
     -- A snapshot from before the start shows no phase.
     v_phase := coalesce((SELECT a.phase FROM wi.adoption a WHERE a.only_row), 'starting');
     -- Under SERIALIZABLE even reading the queue would make legacy transactions fail each other.
@@ -18,8 +20,7 @@ BEGIN
     THEN
         RETURN NULL;
     ELSIF v_phase IN ('cut_over', 'finished') THEN
-        PERFORM set_config('lock_timeout', '0', true);
-        PERFORM wi._adopt_drain_own();
+        PERFORM wi._adopt_forward_own();
         RETURN NULL;
     END IF;
 
@@ -45,7 +46,7 @@ CREATE CONSTRAINT TRIGGER committing AFTER INSERT ON wi.adoption_queue
 DEFERRABLE INITIALLY DEFERRED FOR EACH ROW WHEN (NEW.xid IS NOT NULL)
 EXECUTE FUNCTION wi._adoption_committing();
 
--- The next four are attached by an adoption, so that no other install pays for them.
+-- The rest are attached by an adoption, so that no other install pays for them.
 
 CREATE FUNCTION wi._adoption_guarding() RETURNS trigger
 LANGUAGE plpgsql AS $$
@@ -63,9 +64,30 @@ $$;
 CREATE FUNCTION wi._adoption_listing() RETURNS trigger
 LANGUAGE plpgsql AS $$
 BEGIN
-    IF current_setting('pywi.adopting', true) IS DISTINCT FROM 'on' THEN
+    IF coalesce(current_setting('pywi.adopting', true), '') = '' THEN
         PERFORM wi._adopt_register(n.id, n.type) FROM new_rows n;
     END IF;
+    RETURN NULL;
+END
+$$;
+
+-- pywi's functions add to a counter and read the result, so they get what the legacy side leaves.
+CREATE FUNCTION wi._adoption_counting() RETURNS trigger
+LANGUAGE plpgsql SECURITY DEFINER AS $$
+BEGIN
+    IF NEW.last_iid >= OLD.last_iid AND wi._adopt_is_cut_over() THEN
+        NEW.last_iid :=
+            wi._adopt_draw_numbers(NEW.namespace_id, OLD.last_iid, NEW.last_iid - OLD.last_iid);
+    END IF;
+    RETURN NEW;
+END
+$$;
+
+CREATE FUNCTION wi._adoption_dropping_vaults() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM wi.delete_namespace(wi.system_actor(), v.id, true)
+    FROM unnest(wi._adopt_vaults(ARRAY(SELECT o.id FROM old_rows o))) v (id);
     RETURN NULL;
 END
 $$;
@@ -94,7 +116,7 @@ BEGIN
         NEW := jsonb_populate_record(NEW, jsonb_build_object(v_source.key, v_id));
     ELSE
         v_id := to_jsonb(OLD) ->> v_source.key;
-        PERFORM wi._lock_items(ARRAY[wi._adopted_id(v_source.name, v_id)]);
+        PERFORM wi._adopt_lock_for_write(v_source, v_id, to_jsonb(OLD), to_jsonb(NEW));
         v_now := wi._adopt_shown_row(v_source, v_id);
         IF NOT wi._adopt_still_applies(v_source, to_jsonb(OLD), to_jsonb(NEW), v_now) THEN
             PERFORM set_config('pywi.adopting', '', true);

@@ -3,7 +3,9 @@ CREATE VIEW wi.adopted_items AS
 WITH descriptions AS NOT MATERIALIZED (SELECT * FROM wi.work_item_descriptions d),
     transitions AS NOT MATERIALIZED (SELECT * FROM wi.work_item_transitions t)
 SELECT r.source, r.id, least(r.id, 2147483647)::integer AS short_id, r.own, r.kept,
-    i.id AS work_item_id, i.namespace_id, i.iid, least(i.iid, 2147483647)::integer AS short_iid,
+    -- wi._adopt_home, written out since the view's readers may not call it.
+    i.id AS work_item_id, i.namespace_id & 4611686018427387903 AS namespace_id,
+    i.iid, least(i.iid, 2147483647)::integer AS short_iid,
     i.type, i.title, i.state::text, i.confidential, i.lock_version,
     i.author_id, CASE WHEN i.updated_by_id > 0 THEN i.updated_by_id END AS updated_by_id,
     CASE WHEN i.closed_by_id > 0

@@ -1,9 +1,10 @@
 """pywi shows nobody what the legacy tables no longer would."""
 
+import psycopg
 import pytest
 
 from pywi import errors
-from tests.support.legacy import adopt, build_legacy, not_on_citus, problems
+from tests.support.legacy import adopt, build_legacy, not_on_citus, problems, rows
 
 pytestmark = not_on_citus
 SYSTEM, ANN, BOB, EVE = -1, 1, 2, 5
@@ -62,21 +63,36 @@ def test_sealing_a_namespace_that_is_already_a_private_root_removes_its_members(
     assert sees(wi, BOB, 13)
 
 
-def test_banned_users_issues_and_restricted_requirements_are_not_shown_to_the_public(wi):
+def build_with_bans(wi):
+    """Issue 30 is by the banned user 6, and 31 by user 7. Ann owns all, and Bob is a reporter."""
     build_legacy(wi)
     wi.sql("ALTER TABLE project_features ADD requirements_access_level integer DEFAULT 20")
     wi.sql("CREATE TABLE banned_users (user_id bigint PRIMARY KEY)")
-    wi.sql("UPDATE issues SET author_id = id - 24 WHERE id IN (30, 31)")
+    wi.sql("INSERT INTO members (access_level, user_id, member_namespace_id) VALUES (20, 2, 11)")
+    wi.sql("UPDATE issues SET author_id = id - 24, milestone_id = 1 WHERE id IN (30, 31)")
     wi.sql("INSERT INTO banned_users VALUES (6)")
+
+
+def test_not_even_an_owner_reads_banned_users_issues_or_disabled_requirements(wi):
+    build_with_bans(wi)
     adoption = adopt(wi, "backfill")
     standalone = wi.adopted_item_id(SYSTEM, "requirements", 2)
+    items = {7, standalone, 30, 31, 32}
 
     def hidden():
-        return {item for item in (7, standalone, 30, 31, 32) if not sees(wi, None, item)}
+        unseen = [
+            items - {row.id for row in wi.list_items(actor, None, page_size=100)}
+            for actor in (None, BOB, ANN)
+        ]
+        assert unseen[0] == unseen[1] == unseen[2]
+        for item in unseen[0]:
+            with pytest.raises(errors.NotFound):
+                wi.get_item(ANN, item)
+        return unseen[0]
 
     assert hidden() == {30}
-    assert ("items", "issues", 30, "confidential") in problems(wi)
-    wi.sql("UPDATE project_features SET requirements_access_level = 10")
+    assert ("items", "issues", 30, "withheld") in problems(wi)
+    wi.sql("UPDATE project_features SET requirements_access_level = 0")
     assert hidden() == {7, standalone, 30}
     wi.sql("UPDATE project_features SET requirements_access_level = 20")
     assert hidden() == {30}
@@ -84,9 +100,44 @@ def test_banned_users_issues_and_restricted_requirements_are_not_shown_to_the_pu
     assert adoption.verify() == 0
     adoption.cutover()
     wi.sql("INSERT INTO banned_users VALUES (7)")
-    wi.sql("UPDATE project_features SET requirements_access_level = 0")
-    wi.sql("UPDATE issues SET confidential = false WHERE id = 30")
+    wi.sql("UPDATE project_features SET requirements_access_level = 10")
+    wi.sql("UPDATE issues SET title = 'Edited' WHERE id = 30")
     assert hidden() == {7, standalone, 30, 31}
+    wi.sql("DELETE FROM banned_users")
+    wi.sql("UPDATE project_features SET requirements_access_level = 20")
+    assert hidden() == set()
+
+
+def test_a_withheld_issue_keeps_its_place_in_the_legacy_view_and_returns_whole(wi):
+    build_with_bans(wi)
+    wi.sql("UPDATE issues SET issue_type = 4, work_item_type_id = 5 WHERE id = 32")
+    wi.sql("INSERT INTO work_item_parent_links VALUES (9, 32, 31)")
+    wi.sql("INSERT INTO epic_issues (epic_id, issue_id) VALUES (1, 30), (1, 31)")
+    wi.sql("INSERT INTO label_links VALUES (90, 2, 30, 'Issue'), (91, 2, 31, 'Issue')")
+    adoption = adopt(wi, "backfill")
+    wi.sql("UPDATE labels SET title = 'ux' WHERE id = 2")
+    before = rows(wi, "issues")
+    assert adoption.verify() == 0
+    adoption.cutover()
+
+    wi.sql("INSERT INTO banned_users VALUES (7)")
+    for issue in (30, 31):
+        assert rows(wi, "issues")[issue] == before[issue]
+    wi.sql("UPDATE milestones SET title = 'v9' WHERE id = 1")
+    epic = wi.adopted_item_id(SYSTEM, "epics", 1)
+    assert {child.id for child in wi.list_children(ANN, epic)} == {9, 11}
+    with pytest.raises(psycopg.errors.UniqueViolation):
+        wi.sql("INSERT INTO issues (iid, project_id, title) VALUES (30, 1, 'Twice')")
+    assert wi.verify() == []
+
+    wi.sql("DELETE FROM banned_users")
+    for issue in (30, 31):
+        whole = {"iid": issue, "labels": ["ux"], "milestone": "v9", "parent_id": epic}
+        assert whole.items() <= wi.get_item(BOB, issue).items()
+    assert wi.get_item(BOB, 32)["parent_id"] == 31
+    wi.sql("INSERT INTO banned_users VALUES (6)")
+    wi.sql("DELETE FROM projects WHERE id = 1")
+    assert wi.column("SELECT id FROM wi.work_items WHERE id = 30") == []
 
 
 def test_an_interrupted_abort_shows_nothing_of_a_copy_that_is_no_longer_kept_up(wi):

@@ -36,6 +36,8 @@ DIRTY = {
     ("items", "issues", 11, "labels"),
     ("items", "issues", 16, "labels"),
     ("items", "requirements", 2, "iid"),
+    ("dates", "epics", 1, "start_date"),
+    ("dates", "epics", 1, "due_date"),
     ("parents", "epics", 3, "refused"),
     ("parents", "issues", 16, "refused"),
     ("parents", "issues", 17, "refused"),
@@ -45,10 +47,21 @@ DIRTY = {
 }
 
 
-def test_the_plan_lists_the_dirty_rows_that_the_backfill_then_meets_and_changes_nothing(wi):
+def test_a_read_only_plan_lists_the_dirty_rows_that_the_backfill_then_meets(wi):
     build_legacy(wi)
-    report = Adoption(wi).plan(GITLAB, examples=100)
+    wi.sql("CREATE TYPE standing AS ENUM ('active', 'blocked')")
+    wi.sql("ALTER TABLE users ALTER state TYPE standing USING state::standing")
+    wi.sql("ALTER TABLE epics ENABLE ROW LEVEL SECURITY")
+    with wi.connection.transaction():
+        wi.sql("SET TRANSACTION READ ONLY")
+        report = Adoption(wi).plan(GITLAB, examples=100)
+        locks = wi.column(
+            "SELECT mode FROM pg_locks WHERE pid = pg_backend_pid() AND locktype <> 'virtualxid'"
+        )
 
+    assert set(locks) == {"AccessShareLock"}
+    assert report["obstacles"] == ["epics has row-level security, which a view cannot keep"]
+    assert "public.issue_search_data" in report["locks"][2][2]
     assert {(p["kind"], p["source"], p["id"], p["rule"]) for p in report["problems"]} == DIRTY
     assert any("Upserts" in limit for limit in report["limits"])
     assert wi.value("SELECT count(*) FROM wi.users") == 0
@@ -56,6 +69,22 @@ def test_the_plan_lists_the_dirty_rows_that_the_backfill_then_meets_and_changes_
     assert wi.value("SELECT count(*) FROM pg_namespace WHERE nspname LIKE '%_adoption'") == 0
     adopt(wi, "verify")
     assert problems(wi) == DIRTY
+
+
+def test_an_epic_whose_dates_are_rolled_up_otherwise_is_listed_with_those_it_had(wi):
+    build_legacy(wi)
+    wi.sql("UPDATE epics SET start_date = '2023-01-01', end_date = '2024-05-06' WHERE id = 1")
+    adoption = adopt(wi, "verify")
+    listed = "SELECT id, rule, detail, action FROM wi.adoption_problems WHERE kind = 'dates'"
+    assert wi.sql(listed) == []
+
+    wi.sql("UPDATE milestones SET start_date = '2022-12-24' WHERE id = 1")
+    wi.sql("UPDATE epics SET end_date = '2020-02-02' WHERE id = 4")
+    adoption.cutover()
+    assert sorted(wi.sql(listed)) == [
+        (1, "start_date", 'was "2023-01-01"', 'rolled up as "2022-12-24"'),
+        (4, "due_date", 'was "2020-02-02"', "left empty"),
+    ]
 
 
 def test_an_issue_arrives_with_all_that_hangs_off_it_whatever_the_time_zone(wi):

@@ -13,8 +13,9 @@ def test_the_example_tracker_goes_through_every_step_twice_on_the_command_line(w
         assert [result.exit_code for result in results] == [0, 0], results[0].output
         return results[1].output
 
-    assert "are kept, without indexes: severity." in step("plan", *mapping)
+    assert "are kept, without indexes: severity." in step("plan", "--in-place", *mapping)
     step("start", *mapping)
+    assert "Upserts" in step("plan")
     wi.sql("UPDATE tickets SET done = true WHERE ticket_id = 2")
     step("backfill")
     assert "pywi adopt verify" in cli("adopt", "cutover", "--yes").output

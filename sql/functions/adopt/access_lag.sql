@@ -7,7 +7,7 @@ LANGUAGE sql STABLE AS $$
             WHEN 'members' THEN '{role, expires_at}'
             WHEN 'namespaces' THEN '{parent_id, visibility, items_members_only}'
             WHEN 'notes' THEN '{work_item_id, internal}'
-            WHEN 'items' THEN '{namespace_id, confidential, same_as_id}' END) c (name)
+            WHEN 'items' THEN '{namespace_id, confidential, withheld, same_as_id}' END) c (name)
         WHERE (pair).wanted -> c.name IS DISTINCT FROM (pair).found -> c.name
     ) OR kind = 'items' AND (pair).found -> 'confidential' = 'true' AND NOT (
         (pair).wanted -> 'author_id' = (pair).found -> 'author_id'

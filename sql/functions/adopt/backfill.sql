@@ -86,6 +86,7 @@ BEGIN
         RETURN 'backfilling';
     ELSIF v_step.position IS NULL THEN
         IF NOT wi._adopt_drain_left() AND v_phase = 'backfilling' THEN
+            PERFORM wi._adopt_list_dates();
             PERFORM wi._adopt_set_phase('backfilled');
         END IF;
         RETURN wi._adopt_phase();

@@ -206,6 +206,7 @@ SET lock_timeout = '50ms' AS $$
 DECLARE
     v_key_statements text[];
     v_view_statements text[];
+    v_tables regclass[];
 BEGIN
     IF wi._adopt_begin_step('cut over', '{verified, cut_over, finished}') <> 'verified' THEN
         RETURN;
@@ -213,6 +214,7 @@ BEGIN
     PERFORM wi._adopt_require_no_obstacle();
     PERFORM wi._adopt_build_view(s) FROM wi.adoption_sources s;
     PERFORM wi._adopt_close_schema();
+    v_tables := wi._adopt_cutover_tables(wi._adopt_outline());
     v_key_statements := wi._adopt_key_statements();
     -- A view holds on to the table, not to its name, so users' views are defined again.
     v_view_statements := ARRAY(
@@ -220,7 +222,7 @@ BEGIN
             'WITH (' || array_to_string(v.options, ', ') || ')', pg_get_viewdef(v.name))
         FROM wi._adopt_dependent_views() v);
 
-    PERFORM wi._adopt_lock_tables(wi._adopt_cutover_tables(), 'ACCESS EXCLUSIVE');
+    PERFORM wi._adopt_lock_tables(v_tables, 'ACCESS EXCLUSIVE');
     IF (SELECT count(*) > 200 FROM (SELECT FROM wi.adoption_queue q LIMIT 201) q) THEN
         RAISE lock_not_available USING MESSAGE = 'the queue of legacy changes is too long';
     END IF;
@@ -230,6 +232,7 @@ BEGIN
         RAISE lock_not_available USING MESSAGE = 'another session is following legacy changes';
     END IF;
     PERFORM wi._adopt_require_no_obstacle();
+    PERFORM wi._adopt_list_dates();
     IF to_regclass(wi._adopt_name('map_counters')) IS NOT NULL THEN
         EXECUTE format($sql$
             UPDATE wi.namespace_counters c SET last_iid = m.last_iid FROM %s m

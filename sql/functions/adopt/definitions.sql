@@ -16,6 +16,23 @@ BEGIN
 END
 $$;
 
+-- Has the items that use a definition or its copies copied again, and returns the ids of those.
+CREATE FUNCTION wi._adopt_release_definition(definition wi._definitions, title text)
+RETURNS bigint[]
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_copy wi._definitions;
+    v_ids bigint[];
+BEGIN
+    FOR v_copy IN SELECT * FROM wi._adopt_with_copies(definition) LOOP
+        PERFORM wi._adopt_items_later('items', wi._lock_items_using(v_copy));
+        PERFORM wi._retitle_hidden(v_copy, title);
+        v_ids := v_ids || v_copy.id;
+    END LOOP;
+    RETURN v_ids;
+END
+$$;
+
 -- Until the cutover, the items follow by being copied again. After it they are pywi's to rewrite.
 CREATE FUNCTION wi._adopt_write_label(pair wi._adoption_pair) RETURNS void
 LANGUAGE plpgsql AS $$
@@ -23,19 +40,19 @@ DECLARE
     v_new wi._legacy_labels := jsonb_populate_record(NULL::wi._legacy_labels, pair.wanted);
     v_old wi._definitions :=
         (SELECT d FROM wi._definitions d WHERE d.kind = 'label' AND d.id = pair.id);
+    v_ids bigint[];
 BEGIN
     IF v_old.id IS NULL OR v_new.title = v_old.title AND v_new.namespace_id = v_old.namespace_id
     THEN
         NULL;
     ELSIF NOT wi._adopt_is_cut_over() THEN
-        PERFORM wi._adopt_items_later('items', wi._lock_items_using(v_old));
-        PERFORM wi._retitle_hidden(v_old, v_new.title);
-        DELETE FROM wi.labels l WHERE l.id = pair.id;
+        v_ids := wi._adopt_release_definition(v_old, v_new.title);
+        DELETE FROM wi.labels l WHERE l.id = ANY (v_ids);
     ELSIF pair.wanted IS NULL THEN
-        PERFORM wi.delete_label(wi.system_actor(), pair.id);
+        PERFORM wi.delete_label(wi.system_actor(), d.id) FROM wi._adopt_with_copies(v_old) d;
     ELSE
-        PERFORM wi.update_label(wi.system_actor(), pair.id,
-            jsonb_build_object('title', v_new.title));
+        PERFORM wi.update_label(wi.system_actor(), d.id, jsonb_build_object('title', v_new.title))
+        FROM wi._adopt_with_copies(v_old) d;
     END IF;
 
     IF pair.wanted IS NOT NULL THEN
@@ -83,20 +100,22 @@ DECLARE
     v_new wi.timeboxes := jsonb_populate_record(NULL::wi.timeboxes, pair.wanted);
     v_old wi._definitions :=
         (SELECT d FROM wi._definitions d WHERE d.kind = source AND d.id = v_id);
+    v_ids bigint[];
 BEGIN
     IF v_old.id IS NULL OR v_new.title = v_old.title AND v_new.namespace_id = v_old.namespace_id
     THEN
         NULL;
     ELSIF NOT wi._adopt_is_cut_over() THEN
-        PERFORM wi._adopt_items_later('items', wi._lock_items_using(v_old));
-        PERFORM wi._retitle_hidden(v_old, v_new.title);
-        DELETE FROM wi.timeboxes t WHERE t.id = v_id;
+        v_ids := wi._adopt_release_definition(v_old, v_new.title);
+        DELETE FROM wi.timeboxes t WHERE t.id = ANY (v_ids);
     ELSIF pair.wanted IS NULL THEN
-        EXECUTE format($sql$SELECT wi.%I(wi.system_actor(), $1)$sql$, 'delete_' || source)
-            USING v_id;
+        EXECUTE format($sql$SELECT wi.%I(wi.system_actor(), d.id)
+            FROM wi._adopt_with_copies($1) d$sql$, 'delete_' || source)
+        USING v_old;
     ELSE
-        EXECUTE format($sql$SELECT wi.%I(wi.system_actor(), $1, $2)$sql$, 'update_' || source)
-        USING v_id, jsonb_build_object('title', v_new.title);
+        EXECUTE format($sql$SELECT wi.%I(wi.system_actor(), d.id, $2)
+            FROM wi._adopt_with_copies($1) d$sql$, 'update_' || source)
+        USING v_old, jsonb_build_object('title', v_new.title);
     END IF;
 
     IF pair.wanted IS NOT NULL THEN

@@ -1,9 +1,12 @@
 -- After the cutover both sides write, so a legacy write carries over only what it changed.
 
 CREATE FUNCTION wi._adopt_changes(was jsonb, now_is jsonb) RETURNS jsonb
-LANGUAGE sql IMMUTABLE AS $$
-    SELECT coalesce(jsonb_object_agg(e.key, e.value), '{}')
-    FROM jsonb_each(now_is) e WHERE e.value IS DISTINCT FROM was -> e.key
+LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    RETURN (
+        SELECT coalesce(jsonb_object_agg(e.key, e.value), '{}')
+        FROM jsonb_each(now_is) e WHERE e.value IS DISTINCT FROM was -> e.key);
+END
 $$;
 
 -- Records what the mapping gave. After the cutover the pairs come back wanting only what differs
@@ -64,8 +67,8 @@ BEGIN
     END IF;
     IF changes ->> 'iid' IS NOT NULL AND v_pair.wanted -> 'iid' = 'null' AND EXISTS (
         SELECT FROM wi.work_items i JOIN wi.adopted_rows r ON r.work_item_id = i.id
-        WHERE i.namespace_id = v_given.namespace_id AND i.iid = v_given.iid
-            AND r.source = _adopt_patch_item.source)
+        WHERE i.namespace_id IN (v_given.namespace_id, wi._adopt_vault(v_given.namespace_id))
+            AND i.iid = v_given.iid AND r.source = _adopt_patch_item.source)
     THEN
         RAISE unique_violation USING MESSAGE =
             format('the number %s is taken in namespace %s', v_given.iid, v_given.namespace_id);
@@ -85,7 +88,7 @@ DECLARE
     v_value jsonb;
     v_present boolean;
 BEGIN
-    PERFORM wi._lock_items(ARRAY[wi._adopted_id(source, id)]);
+    PERFORM wi._adopt_lock_item(wi._adopted_id(source, id));
     SELECT f.item INTO v_item FROM wi._adopt_found_items(source, ARRAY[id]) f;
     IF kind = 'assignees' THEN
         v_value := to_jsonb(other_id);
@@ -113,17 +116,22 @@ BEGIN
 END
 $$;
 
--- A write to another table may have hidden the item. It is not shown again by one: by then pywi may
--- have reasons of its own to keep it confidential.
+-- A write to another table may have hidden the item, or shown it again.
 CREATE FUNCTION wi._adopt_forward_withholding(source text, id bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     v_source wi.adoption_sources := (SELECT s FROM wi.adoption_sources s WHERE s.name = source);
+    v_item_id bigint := wi._adopted_id(source, id);
+    v_withheld boolean;
 BEGIN
-    PERFORM wi._lock_items(ARRAY[wi._adopted_id(source, id)]);
-    IF wi._adopt_mapped_row(v_source, wi._adopt_shown_row(v_source, id)) @> '{"withheld": true}'
+    PERFORM wi._adopt_lock_hierarchies(ARRAY[v_item_id]);
+    v_withheld :=
+        wi._adopt_mapped_row(v_source, wi._adopt_shown_row(v_source, id)) @> '{"withheld": true}';
+    IF v_withheld <> (
+        SELECT i.namespace_id = wi._adopt_vault(i.namespace_id)
+        FROM wi.work_items i WHERE i.id = v_item_id)
     THEN
-        PERFORM wi._adopt_patch_item(source, id, '{"withheld": true}');
+        PERFORM wi._adopt_patch_item(source, id, jsonb_build_object('withheld', v_withheld));
     END IF;
 END
 $$;
@@ -140,6 +148,11 @@ BEGIN
     THEN
         PERFORM wi._fail('limit_exceeded',
             format('the legacy ids of %s have reached those that pywi gives out', kind));
+    ELSIF kind = 'rollups' THEN
+        PERFORM wi._adopt_roll_up(ids);
+    ELSIF kind = 'counters' THEN
+        UPDATE wi.namespace_counters c SET last_iid = other_id
+        WHERE c.namespace_id = ANY (ids) AND c.last_iid < other_id;
     ELSIF kind IN ('label_uses', 'assignees') THEN
         PERFORM wi._adopt_forward_use(kind, source, k.id, other_id) FROM unnest(ids) k (id);
     ELSIF kind IN ('members', 'links') THEN
@@ -148,9 +161,7 @@ BEGIN
             SELECT p FROM unnest(wi._adopt_pairs(kind, source, ids)) p
             WHERE p.other_id = v_other_id));
     ELSIF kind = 'items' THEN
-        -- Children are mostly younger, and have to be confidential before their parents.
-        PERFORM wi._adopt_forward_withholding(source, k.id)
-        FROM (SELECT k.id FROM unnest(ids) k (id) ORDER BY k.id DESC) k;
+        PERFORM wi._adopt_forward_withholding(source, k.id) FROM unnest(ids) k (id);
     ELSE
         PERFORM wi._adopt_sync(kind, source, ids);
     END IF;

@@ -17,26 +17,27 @@ $$;
 
 CREATE FUNCTION wi._adopt_read_items(source text, ids bigint[]) RETURNS wi._legacy_items[]
 LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_items wi._legacy_items[];
 BEGIN
-    RETURN ARRAY(
-        SELECT (i.id, i.same_as_id, i.namespace_id, i.iid, i.type, i.title, i.description,
-            i.description_html, i.cached_markdown_version, i.state, i.confidential, i.lock_version,
-            i.rank, i.author_id, i.updated_by_id, i.closed_by_id, i.last_edited_by_id, i.created_at,
-            i.updated_at, i.closed_at, i.last_edited_at, i.start_date, i.due_date, i.milestone,
-            i.iteration, i.weight, i.time_estimate, i.health_status, i.color,
-            i.labels || l.titles, i.assignee_ids || a.user_ids, i.kept, i.withheld
-        )::wi._legacy_items
-        FROM wi._adopt_read(NULL::wi._legacy_items, 'items', source, ids) i
-        LEFT JOIN (
-            SELECT l.id, array_agg(l.title ORDER BY l.label_id, l.title) AS titles
-            FROM wi._adopt_read(NULL::wi._legacy_label_uses, 'label_uses', source, ids) l
-            GROUP BY l.id
-        ) l ON l.id = i.id
-        LEFT JOIN (
-            SELECT a.id, array_agg(a.user_id) AS user_ids
-            FROM wi._adopt_read(NULL::wi._legacy_assignees, 'assignees', source, ids) a
-            GROUP BY a.id
-        ) a ON a.id = i.id);
+    EXECUTE format('SELECT %s($1, $2)', wi._adopt_name('whole_items'))
+    INTO v_items USING source, ids;
+    RETURN v_items;
+END
+$$;
+
+-- As a join, this would start a scan of every partition.
+CREATE FUNCTION wi._adopt_text(id bigint, root_id bigint) RETURNS wi.work_item_descriptions
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_text wi.work_item_descriptions;
+BEGIN
+    SELECT d.description, d.description_html, d.cached_markdown_version, d.last_edited_by_id,
+        d.last_edited_at
+    INTO v_text.description, v_text.description_html, v_text.cached_markdown_version,
+        v_text.last_edited_by_id, v_text.last_edited_at
+    FROM wi.work_item_descriptions d WHERE d.work_item_id = id AND d.root_namespace_id = root_id;
+    RETURN v_text;
 END
 $$;
 
@@ -47,20 +48,20 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN QUERY
     SELECT r.id, r.work_item_id, CASE WHEN r.own THEN (
-        SELECT to_jsonb((r.id, NULL, i.namespace_id,
+        SELECT to_jsonb((r.id, NULL, wi._adopt_home(i.namespace_id),
             CASE WHEN i.iid < (SELECT wi._first_spare_number()) THEN i.iid END, i.type, i.title,
             d.description, d.description_html, d.cached_markdown_version, i.state::text,
             i.confidential, i.lock_version, i.rank, i.author_id, i.updated_by_id, i.closed_by_id,
             d.last_edited_by_id, i.created_at, i.updated_at, i.closed_at, d.last_edited_at,
             nullif(i.start_date, i.inherited_start_date), nullif(i.due_date, i.inherited_due_date),
             i.milestone, i.iteration, i.weight, i.time_estimate, i.health_status::text, i.color,
-            i.labels, i.assignee_ids, r.kept, NULL)::wi._legacy_items) || coalesce((
+            i.labels, i.assignee_ids, r.kept,
+            nullif(i.namespace_id = wi._adopt_vault(i.namespace_id), false)
+        )::wi._legacy_items) || coalesce((
                 SELECT jsonb_object_agg(e.key, e.value)
                 FROM wi.work_item_hidden_values h, jsonb_each(h.data) e
                 WHERE h.work_item_id = i.id AND h.widget <> 'status'), '{}')
-        FROM wi.work_items i, LATERAL (
-            SELECT d.* FROM wi.work_item_descriptions d
-            WHERE d.work_item_id = i.id AND d.root_namespace_id = i.root_namespace_id LIMIT 1) d
+        FROM wi.work_items i, wi._adopt_text(i.id, i.root_namespace_id) d
         WHERE i.id = r.work_item_id
     ) ELSE jsonb_build_object('same_as_id', r.work_item_id, 'kept', r.kept) END
     FROM unnest(ids) k (id), LATERAL (
@@ -78,8 +79,7 @@ BEGIN
     END IF;
     item.title := left(item.title, 1024);
     item.description := nullif(item.description, '');
-    item.confidential := (item.confidential OR item.withheld) IS TRUE;
-    item.withheld := NULL;
+    item.confidential := item.confidential IS TRUE;
     item.lock_version := coalesce(item.lock_version, 0);
     item.rank := coalesce(item.rank, 2147483648 + item.id) * 1024;
     item.state := CASE item.state WHEN 'closed' THEN 'closed' ELSE 'opened' END;
@@ -126,7 +126,7 @@ DECLARE
 BEGIN
     given.description := wanted.description;
     given.confidential := given.confidential IS TRUE;
-    given.withheld := NULL;
+    given.withheld := wanted.withheld;
     given.lock_version := wanted.lock_version;
     given.rank := wanted.rank;
     given.type := coalesce(given.type, wanted.type);
@@ -158,7 +158,8 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_row wi.work_items;
 BEGIN
-    v_row.namespace_id := item.namespace_id;
+    v_row.namespace_id :=
+        CASE WHEN item.withheld THEN wi._adopt_vault(item.namespace_id) ELSE item.namespace_id END;
     v_row.iid := item.iid;
     v_row.type := item.type;
     v_row.title := item.title;
@@ -197,6 +198,10 @@ BEGIN
         AND NOT EXISTS (
             SELECT FROM wi.work_items i
             WHERE i.namespace_id = item.namespace_id AND i.iid = item.iid
+                AND i.id IS DISTINCT FROM work_item_id)
+        AND NOT EXISTS (
+            SELECT FROM wi.work_items i
+            WHERE i.namespace_id = wi._adopt_vault(item.namespace_id) AND i.iid = item.iid
                 AND i.id IS DISTINCT FROM work_item_id);
 END
 $$;
@@ -247,6 +252,7 @@ BEGIN
         ELSIF v_item.id IS NOT NULL THEN
             v_item := wi._adopt_clean_item(v_item);
             v_item.namespace_id := coalesce(v_row.namespace_id, v_orphanage);
+            v_item.withheld := nullif(v_item.withheld AND v_row.namespace_id IS NOT NULL, false);
             v_item.author_id := v_row.author_id;
             v_item.assignee_ids := coalesce(v_row.assignee_ids, '{}');
             v_item.milestone := v_row.milestone;
@@ -262,9 +268,11 @@ BEGIN
                 v_type := wi._type(v_row.root_id, 'issue');
             END IF;
             v_item.type := v_type.name;
-            IF v_row.repeated OR v_row.namespace_id IS NULL OR wi._adopt_number_is_free(
-                v_item, v_row.work_item_id, source = v_main, v_row.kind) IS NOT TRUE
-            THEN
+            IF v_row.repeated OR v_row.namespace_id IS NULL OR (
+                (v_row.found ->> 'iid')::bigint = v_item.iid
+                    AND (v_row.found ->> 'namespace_id')::bigint = v_item.namespace_id
+                OR wi._adopt_number_is_free(v_item, v_row.work_item_id, source = v_main, v_row.kind)
+            ) IS NOT TRUE THEN
                 v_item.iid := NULL;
             END IF;
 
@@ -276,10 +284,15 @@ BEGIN
                     WHERE w <> ALL (wi._own_widgets(v_type)));
             END IF;
             v_pair.wanted := to_jsonb(v_item);
-            v_pair.problems := wi._adopt_item_problems(v_row.given, v_item)
-                || wi._adopt_problem(v_hidden IS NOT NULL, 'widget',
-                    'the type ' || v_type.name || ' has no ' || array_to_string(v_hidden, ', '),
-                    'kept as hidden values');
+            v_pair.problems := wi._adopt_item_problems(v_row.given, v_item);
+            IF v_hidden IS NOT NULL OR v_item.withheld THEN
+                v_pair.problems := v_pair.problems
+                    || wi._adopt_problem(v_hidden IS NOT NULL, 'widget',
+                        'the type ' || v_type.name || ' has no ' || array_to_string(v_hidden, ', '),
+                        'kept as hidden values')
+                    || wi._adopt_problem(v_item.withheld, 'withheld',
+                        'the legacy tracker hides it', 'kept in a private root without members');
+            END IF;
         END IF;
         v_pair.extra := coalesce(v_pair.extra, '{}') || jsonb_build_object(
             'work_item_id', v_row.work_item_id, 'hidden', v_hidden,

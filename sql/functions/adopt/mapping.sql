@@ -120,6 +120,35 @@ BEGIN
             format('BEGIN RETURN QUERY %s; END',
                 wi._adopt_query(v_reader.kind, v_reader.key, '= ANY ($2)')));
     END LOOP;
+    EXECUTE format($sql$
+        CREATE OR REPLACE FUNCTION %s(text, bigint[]) RETURNS bigint[] LANGUAGE plpgsql STABLE
+        SET enable_hashjoin = off SET enable_mergejoin = off AS %L$sql$,
+        wi._adopt_name('related'),
+        format('BEGIN RETURN ARRAY(SELECT p.id FROM (%s) p UNION ALL SELECT t.id FROM (%s) t); END',
+            wi._adopt_query('parents', 'id', '= ANY ($2)'),
+            wi._adopt_query('transitions', 'id', '= ANY ($2)')));
+    -- The items with their labels and assignees.
+    EXECUTE format($sql$
+        CREATE OR REPLACE FUNCTION %s(text, bigint[]) RETURNS wi._legacy_items[]
+        LANGUAGE plpgsql STABLE AS %L$sql$,
+        wi._adopt_name('whole_items'),
+        format($body$
+            BEGIN RETURN ARRAY(
+                SELECT (%s)::wi._legacy_items FROM %s($1, $2) i
+                LEFT JOIN (
+                    SELECT l.id, array_agg(l.title ORDER BY l.label_id, l.title) AS titles
+                    FROM %s($1, $2) l GROUP BY l.id
+                ) l ON l.id = i.id
+                LEFT JOIN (
+                    SELECT a.id, array_agg(a.user_id) AS user_ids FROM %s($1, $2) a GROUP BY a.id
+                ) a ON a.id = i.id);
+            END$body$,
+            (SELECT string_agg(format('i.%I%s', c.name, CASE c.name
+                    WHEN 'labels' THEN ' || l.titles' WHEN 'assignee_ids' THEN ' || a.user_ids'
+                END), ', ' ORDER BY c.place)
+                FROM wi._adopt_columns($name$wi._legacy_items$name$::regclass) c),
+            wi._adopt_name('read_items'), wi._adopt_name('read_label_uses'),
+            wi._adopt_name('read_assignees')));
 END
 $$;
 
@@ -205,7 +234,8 @@ BEGIN
         SELECT format('%s has the unknown column %s', v.relname, wi._quote(c.name))
         FROM pg_catalog.pg_class v, wi._adopt_columns(v.oid) c
         WHERE v.relnamespace = to_regnamespace(quote_ident(wi._adoption_schema()))
-            AND v.relname ~ '^map_(?!(tables|sources|counters)$)' AND c.name <> 'source'
+            AND v.relname ~ '^map_(?!(tables|sources|counters)$)'
+            AND c.name NOT IN ('source', 'effective_start_date', 'effective_due_date')
             AND NOT EXISTS (
                 SELECT FROM wi._adoption_kinds k,
                     wi._adopt_columns(format($sql$wi.%I$sql$, '_legacy_' || k.kind)::regclass) known
@@ -213,6 +243,20 @@ BEGIN
     ) f (fault) LIMIT 1;
     IF FOUND THEN
         PERFORM wi._fail('invalid_argument', 'the mapping is wrong: ' || v_fault);
+    END IF;
+END
+$$;
+
+CREATE FUNCTION wi._adopt_require_room(legacy_schema text) RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF EXISTS (SELECT FROM wi.work_items i) OR EXISTS (SELECT FROM wi.namespaces n)
+        OR EXISTS (SELECT FROM wi.users u)
+    THEN
+        PERFORM wi._fail('in_use', 'this install already holds items, namespaces or users',
+            'Legacy rows keep their ids, so make another install with --schema and adopt into it.');
+    ELSIF to_regnamespace(quote_ident(legacy_schema)) IS NULL THEN
+        PERFORM wi._fail('not_found', format('schema %s not found', wi._quote(legacy_schema)));
     END IF;
 END
 $$;
@@ -225,14 +269,7 @@ DECLARE
     v_source wi.adoption_sources;
     v_table regclass;
 BEGIN
-    IF EXISTS (SELECT FROM wi.work_items i) OR EXISTS (SELECT FROM wi.namespaces n)
-        OR EXISTS (SELECT FROM wi.users u)
-    THEN
-        PERFORM wi._fail('in_use', 'this install already holds items, namespaces or users',
-            'Legacy rows keep their ids, so make another install with --schema and adopt into it.');
-    ELSIF to_regnamespace(quote_ident(legacy_schema)) IS NULL THEN
-        PERFORM wi._fail('not_found', format('schema %s not found', wi._quote(legacy_schema)));
-    END IF;
+    PERFORM wi._adopt_require_room(legacy_schema);
     EXECUTE format('CREATE SCHEMA %I', wi._adoption_schema());
     PERFORM set_config('search_path',
         format('%I, %I, pg_temp', wi._adoption_schema(), legacy_schema), true);

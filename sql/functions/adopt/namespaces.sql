@@ -111,6 +111,7 @@ DECLARE
         CASE WHEN pair.found IS NULL THEN '{}' ELSE wi._subtree_ids(pair.id) END;
 BEGIN
     IF pair.wanted IS NULL AND v_below <> '{}' THEN
+        v_below := v_below || wi._adopt_vaults(v_below);
         -- Items that outlive their namespace in the legacy tables come back as orphans.
         PERFORM wi._adopt_items_later('items',
             ARRAY(SELECT i.id FROM wi.work_items i WHERE i.namespace_id = ANY (v_below)));

@@ -1,12 +1,26 @@
+-- What a mapping says of the legacy tables. A plan has it from its rehearsal, and passes it to the
+-- functions below; without one they go by the adoption that is under way.
+CREATE FUNCTION wi._adopt_outline() RETURNS jsonb
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+    SELECT jsonb_build_object('tables', wi._adopt_legacy_tables(), 'sources', ARRAY(
+        SELECT jsonb_build_object('name', s.name, 'key', s.key, 'kept_columns', s.kept_columns,
+            'relation', wi._adopt_legacy_name(s.name))
+        FROM wi.adoption_sources s))
+$$;
+
+CREATE FUNCTION wi._adopt_sources(outline jsonb)
+RETURNS TABLE (name text, key text, kept_columns text[], relation regclass)
+LANGUAGE sql STABLE AS $$
+    SELECT s.* FROM jsonb_to_recordset(coalesce(outline, wi._adopt_outline()) -> 'sources')
+        s (name text, key text, kept_columns text[], relation regclass)
+$$;
+
 -- The foreign keys that point at the tables of items, or that those have themselves.
-CREATE FUNCTION wi._adopt_foreign_keys()
+CREATE FUNCTION wi._adopt_foreign_keys(outline jsonb DEFAULT NULL)
 RETURNS TABLE (name text, owner regclass, target regclass, source text, outgoing boolean,
     by_key boolean, definition text)
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-    WITH sources AS (
-        SELECT s.name, s.key, wi._adopt_legacy_name(s.name)::regclass::oid AS relation
-        FROM wi.adoption_sources s
-    )
+    WITH sources AS (SELECT s.name, s.key, s.relation::oid FROM wi._adopt_sources(outline) s)
     SELECT k.conname::text, k.conrelid::regclass, k.confrelid::regclass, s.name,
         k.conrelid IN (SELECT relation FROM sources),
         k.confkey = ARRAY(SELECT c.place FROM wi._adopt_columns(k.confrelid) c
@@ -18,24 +32,23 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
 $$;
 
 -- Users' views over the tables of items.
-CREATE FUNCTION wi._adopt_dependent_views()
+CREATE FUNCTION wi._adopt_dependent_views(outline jsonb DEFAULT NULL)
 RETURNS TABLE (name regclass, kind "char", options text[])
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT DISTINCT v.oid::regclass, v.relkind, v.reloptions
-    FROM wi.adoption_sources s
-    JOIN pg_depend d ON d.refobjid = wi._adopt_legacy_name(s.name)::regclass
-        AND d.classid = 'pg_rewrite'::regclass
+    FROM wi._adopt_sources(outline) s
+    JOIN pg_depend d ON d.refobjid = s.relation AND d.classid = 'pg_rewrite'::regclass
     JOIN pg_rewrite r ON r.oid = d.objid
     JOIN pg_class v ON v.oid = r.ev_class
-    WHERE v.relnamespace <> to_regnamespace(quote_ident(wi._adoption_schema()))
+    WHERE v.relnamespace IS DISTINCT FROM to_regnamespace(quote_ident(wi._adoption_schema()))
 $$;
 
 -- What a cutover would break or expose. It refuses while there is any.
-CREATE FUNCTION wi._adopt_obstacles() RETURNS SETOF text
+CREATE FUNCTION wi._adopt_obstacles(outline jsonb DEFAULT NULL) RETURNS SETOF text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT o.what
-    FROM wi.adoption_sources s
-    JOIN pg_class c ON c.oid = wi._adopt_legacy_name(s.name)::regclass
+    FROM wi._adopt_sources(outline) s
+    JOIN pg_class c ON c.oid = s.relation
     CROSS JOIN LATERAL (
         SELECT format('%s has row-level security, which a view cannot keep', s.name)
         WHERE c.relrowsecurity
@@ -46,7 +59,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         WHERE EXISTS (SELECT FROM pg_publication_rel p WHERE p.prrelid = c.oid)
         UNION ALL
         SELECT format('the columns of %s changed after the start; abort and start again', s.name)
-        WHERE s.columns <> ARRAY(SELECT a.name || ' ' || a.type FROM wi._adopt_columns(c.oid) a)
+        WHERE (SELECT began.columns FROM wi.adoption_sources began WHERE began.name = s.name)
+            <> ARRAY(SELECT a.name || ' ' || a.type FROM wi._adopt_columns(c.oid) a)
         UNION ALL
         SELECT format('%s depends on the table %s itself',
             pg_describe_object(d.classid, d.objid, 0), s.name)
@@ -56,35 +70,36 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     ) o (what)
     UNION
     SELECT format('%s is a materialized view or a rule over a table of items', v.name)
-    FROM wi._adopt_dependent_views() v WHERE v.kind <> 'v'
+    FROM wi._adopt_dependent_views(outline) v WHERE v.kind <> 'v'
     UNION
     SELECT format('the foreign key %s of %s points at other columns of %s than its id',
         k.name, k.owner, k.source)
-    FROM wi._adopt_foreign_keys() k WHERE NOT k.outgoing AND NOT k.by_key
+    FROM wi._adopt_foreign_keys(outline) k WHERE NOT k.outgoing AND NOT k.by_key
 $$;
 
 -- What the views cannot do that the tables did.
-CREATE FUNCTION wi._adopt_limits() RETURNS SETOF text
+CREATE FUNCTION wi._adopt_limits(outline jsonb) RETURNS SETOF text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT unnest(ARRAY[
         'Upserts (INSERT ... ON CONFLICT), TRUNCATE, ALTER TABLE and CREATE INDEX are refused.',
         'Two statements that change the same column of one row at once, without testing its '
             'version column, fail the later one with 40001. So does any such meeting on a row '
             'where the later statement comes from a function, a trigger, EXECUTE or WITH.',
-        'The items of one hierarchy share a lock, and so do the inserts into one namespace. '
-            'Transactions that write several items can deadlock on those.',
+        'Transactions can deadlock where they did not before if they delete or move items, '
+            'change their type, confidentiality, parents, links or assignees, or change users, '
+            'namespaces, labels or timeboxes. Other edits and inserts wait only for their rows.',
+        'Roll-ups, such as an epic''s dates, follow an edit when it commits.',
         'A write that breaks a rule about parents or links is refused.',
         'currval() of the old sequence no longer gives the new id: use RETURNING.'])
     UNION ALL
     (SELECT o.what
-    FROM wi.adoption_sources s, LATERAL (SELECT wi._adopt_legacy_name(s.name)::regclass AS oid) c,
-    LATERAL (
+    FROM wi._adopt_sources(outline) s, LATERAL (
         SELECT format('The trigger %s on %s no longer fires.', t.tgname, s.name)
         FROM pg_trigger t
-        WHERE t.tgrelid = c.oid AND NOT t.tgisinternal AND t.tgname NOT LIKE 'pywi\_%'
+        WHERE t.tgrelid = s.relation AND NOT t.tgisinternal AND t.tgname NOT LIKE 'pywi\_%'
         UNION ALL
         SELECT format('The unique index %s gives way to pywi''s own rules.', i.indexrelid::regclass)
-        FROM pg_index i WHERE i.indrelid = c.oid AND i.indisunique AND NOT i.indisprimary
+        FROM pg_index i WHERE i.indrelid = s.relation AND i.indisunique AND NOT i.indisprimary
         UNION ALL
         SELECT format('The checks and foreign keys of %s give way to pywi''s own rules.', s.name)
         UNION ALL
@@ -95,23 +110,30 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     ORDER BY s.name)
 $$;
 
-CREATE FUNCTION wi._adopt_cutover_tables() RETURNS regclass[]
-LANGUAGE sql AS $$
+CREATE FUNCTION wi._adopt_outlined_tables(outline jsonb) RETURNS regclass[]
+LANGUAGE sql STABLE AS $$
+    SELECT ARRAY(SELECT jsonb_array_elements_text(outline -> 'tables')::regclass)
+$$;
+
+CREATE FUNCTION wi._adopt_cutover_tables(outline jsonb) RETURNS regclass[]
+LANGUAGE sql STABLE AS $$
     SELECT ARRAY(
         SELECT t.name
-        FROM unnest(wi._adopt_legacy_tables()
-            || ARRAY(SELECT unnest(ARRAY[k.owner, k.target]) FROM wi._adopt_foreign_keys() k))
+        FROM unnest(wi._adopt_outlined_tables(outline) || ARRAY(
+                SELECT unnest(ARRAY[k.owner, k.target]) FROM wi._adopt_foreign_keys(outline) k))
             WITH ORDINALITY t (name, place)
         GROUP BY t.name ORDER BY min(t.place))
 $$;
 
--- Items are only judged, not written, unless parents, links or aliases need them to be judged.
+-- Items are only judged, not written, unless parents, links, aliases or dates need them.
 CREATE FUNCTION wi._adopt_rehearse(kind text, source text, ids bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     v_pairs wi._adoption_pair[];
 BEGIN
-    IF kind NOT IN ('items', 'notes') THEN
+    IF kind NOT IN ('items', 'notes')
+        OR kind = 'items' AND source IN (SELECT d.source FROM wi._adopt_effective_dates() d)
+    THEN
         PERFORM wi._adopt_sync(kind, source, ids);
         RETURN;
     END IF;
@@ -127,50 +149,69 @@ BEGIN
 END
 $$;
 
+CREATE FUNCTION wi._adopt_findings(examples integer) RETURNS jsonb
+LANGUAGE sql AS $$
+    SELECT wi._adopt_status(examples) || jsonb_build_object('outline', wi._adopt_outline())
+$$;
+
 -- A rehearsal, by the code that the backfill runs, which is then undone. It only reads the legacy
--- tables. Returns the report, with at most `examples` rows for each rule.
-CREATE FUNCTION wi._adopt_plan(mapping text, legacy_schema text, examples integer) RETURNS jsonb
+-- tables. Returns the findings, with at most `examples` rows for each rule.
+CREATE FUNCTION wi._adopt_rehearsal(mapping text, legacy_schema text, examples integer)
+RETURNS jsonb
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' SET jit = off
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
 DECLARE
     v_step wi.adoption_steps;
     v_ids bigint[];
-    v_report jsonb;
+    v_findings jsonb;
 BEGIN
-    IF wi._adopt_begin_step('plan', '{not_started, starting, backfilling, backfilled, verified}')
-        = 'not_started'
-    THEN
-        PERFORM wi._adopt_load(mapping, legacy_schema, 'planning');
-        PERFORM wi._adopt_reserve_ids();
-        PERFORM wi._adopt_survey();
-        FOR v_step IN SELECT s.* FROM wi.adoption_steps s ORDER BY s.position LOOP
-            v_ids := NULL;
-            LOOP
-                v_ids := wi._adopt_keys(v_step.kind, v_step.source, v_ids[cardinality(v_ids)],
-                    1000);
-                EXIT WHEN (v_ids[1] <= v_step.end_id) IS NOT TRUE;
-                PERFORM wi._adopt_rehearse(v_step.kind, v_step.source, v_ids);
-                IF cardinality(v_ids) > 500 THEN
-                    DISCARD PLANS;  -- They were made for smaller tables.
-                END IF;
-            END LOOP;
+    PERFORM wi._adopt_begin_step('plan', '{not_started}');
+    PERFORM wi._adopt_load(mapping, legacy_schema, 'planning');
+    PERFORM wi._adopt_reserve_ids();
+    PERFORM wi._adopt_survey();
+    FOR v_step IN SELECT s.* FROM wi.adoption_steps s ORDER BY s.position LOOP
+        v_ids := NULL;
+        LOOP
+            v_ids := wi._adopt_keys(v_step.kind, v_step.source, v_ids[cardinality(v_ids)], 1000);
+            EXIT WHEN (v_ids[1] <= v_step.end_id) IS NOT TRUE;
+            PERFORM wi._adopt_rehearse(v_step.kind, v_step.source, v_ids);
+            IF cardinality(v_ids) > 500 THEN
+                DISCARD PLANS;  -- They were made for smaller tables.
+            END IF;
         END LOOP;
-    END IF;
-
-    v_report := wi._adopt_status(examples) || jsonb_build_object(
-        'tables', (
-            SELECT jsonb_agg(jsonb_build_object('name', t, 'bytes', pg_total_relation_size(t)))
-            FROM unnest(wi._adopt_legacy_tables()) t),
-        'locks', jsonb_build_array(
-            jsonb_build_array('start', 'SHARE ROW EXCLUSIVE', wi._adopt_legacy_tables()),
-            jsonb_build_array('backfill, verify', 'ACCESS SHARE', wi._adopt_legacy_tables()),
-            jsonb_build_array('cutover', 'ACCESS EXCLUSIVE', wi._adopt_cutover_tables()),
-            jsonb_build_array('finish', 'ACCESS EXCLUSIVE', '["the retired tables"]'::jsonb),
-            jsonb_build_array('abort', 'ACCESS EXCLUSIVE', wi._adopt_legacy_tables())),
-        'limits', ARRAY(SELECT wi._adopt_limits()),
-        'obstacles', ARRAY(SELECT wi._adopt_obstacles()));
+    END LOOP;
+    PERFORM wi._adopt_list_dates();
+    v_findings := wi._adopt_findings(examples);
     RAISE SQLSTATE 'WIEND';
 EXCEPTION WHEN SQLSTATE 'WIEND' THEN
-    RETURN v_report;
+    RETURN v_findings;
+END
+$$;
+
+-- The report: a rehearsal's findings, or else those so far, with what the catalogue adds to them.
+CREATE FUNCTION wi._adopt_plan(findings jsonb, examples integer) RETURNS jsonb
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+DECLARE
+    v_outline jsonb;
+    v_tables regclass[];
+BEGIN
+    IF findings IS NULL THEN
+        PERFORM wi._adopt_require_phase('plan', '{starting, backfilling, backfilled, verified}');
+        findings := wi._adopt_findings(examples);
+    END IF;
+    v_outline := findings -> 'outline';
+    v_tables := wi._adopt_outlined_tables(v_outline);
+    RETURN findings - 'outline' || jsonb_build_object(
+        'tables', (
+            SELECT jsonb_agg(jsonb_build_object('name', t, 'bytes', pg_total_relation_size(t)))
+            FROM unnest(v_tables) t),
+        'locks', jsonb_build_array(
+            jsonb_build_array('start', 'SHARE ROW EXCLUSIVE', v_tables),
+            jsonb_build_array('backfill, verify', 'ACCESS SHARE', v_tables),
+            jsonb_build_array('cutover', 'ACCESS EXCLUSIVE', wi._adopt_cutover_tables(v_outline)),
+            jsonb_build_array('finish', 'ACCESS EXCLUSIVE', '["the retired tables"]'::jsonb),
+            jsonb_build_array('abort', 'ACCESS EXCLUSIVE', v_tables)),
+        'limits', ARRAY(SELECT wi._adopt_limits(v_outline)),
+        'obstacles', ARRAY(SELECT wi._adopt_obstacles(v_outline)));
 END
 $$;

@@ -46,7 +46,7 @@ DECLARE
                 wi._adopted_id(source, p.id)))
         FROM unnest(pairs) p);
 BEGIN
-    PERFORM wi._lock_items(ARRAY(
+    PERFORM wi._adopt_lock_hierarchies(ARRAY(
         SELECT DISTINCT e.id
         FROM unnest(v_children) c, unnest(ARRAY[c.work_item_id, c.parent_id]) e (id)
         WHERE e.id IS NOT NULL));
@@ -54,6 +54,28 @@ BEGIN
     WHERE i.id = c.work_item_id AND i.parent_id IS DISTINCT FROM c.parent_id;
     UPDATE wi.work_item_children h SET position = c.position FROM unnest(v_children) c
     WHERE h.work_item_id = c.work_item_id AND h.position <> c.position;
+END
+$$;
+
+-- Those of the rows that have a parent or a transition on either side, or a problem with one.
+CREATE FUNCTION wi._adopt_related(source text, ids bigint[]) RETURNS bigint[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_ids bigint[];
+BEGIN
+    EXECUTE format('SELECT %s($1, $2)', wi._adopt_name('related')) INTO v_ids USING source, ids;
+    RETURN ARRAY(
+        SELECT k.id FROM unnest(ids) k (id)
+        WHERE k.id = ANY (v_ids) OR (
+            SELECT (SELECT true FROM wi.work_item_children c WHERE c.work_item_id = r.work_item_id)
+                OR (SELECT true FROM wi.work_item_transitions t
+                    WHERE t.work_item_id = r.work_item_id)
+            FROM wi.adopted_rows r WHERE r.source = _adopt_related.source AND r.id = k.id
+        ) OR (
+            SELECT true FROM wi.adoption_problems p
+            WHERE p.kind = ANY ('{parents, transitions}') AND p.source = _adopt_related.source
+                AND p.id = k.id
+            LIMIT 1));
 END
 $$;
 
@@ -137,6 +159,11 @@ $$;
 CREATE FUNCTION wi._adopt_write_links(source text, pairs wi._adoption_pair[]) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
+    IF wi._adopt_deferring() THEN
+        PERFORM wi._adopt_lock_hierarchies(ARRAY(
+            SELECT unnest(ARRAY[wi._adopted_id(source, p.id), p.other_id])
+            FROM unnest(pairs) p WHERE p.wanted IS NOT NULL));
+    END IF;
     DELETE FROM wi.work_item_links l USING unnest(pairs) p
     WHERE p.found IS NOT NULL AND l.source_id = wi._adopted_id(source, p.id)
         AND l.target_id = p.other_id;

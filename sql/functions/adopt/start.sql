@@ -7,12 +7,18 @@ LANGUAGE sql AS $$ UPDATE wi.adoption a SET phase = _adopt_set_phase.phase, chan
 -- Makes the caller the only one who runs a step, and returns the phase, which must be one of these.
 CREATE FUNCTION wi._adopt_begin_step(step text, phases text[]) RETURNS text
 LANGUAGE plpgsql AS $$
-DECLARE
-    v_phase text;
 BEGIN
     PERFORM wi._require_read_committed('adopt');
     PERFORM pg_advisory_xact_lock(hashtext(wi._adoption_schema()), -2);
-    v_phase := coalesce(wi._adopt_phase(), 'not_started');
+    RETURN wi._adopt_require_phase(step, phases);
+END
+$$;
+
+CREATE FUNCTION wi._adopt_require_phase(step text, phases text[]) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_phase text := coalesce(wi._adopt_phase(), 'not_started');
+BEGIN
     IF v_phase <> ALL (phases) THEN
         PERFORM wi._fail('in_use',
             format('cannot %s: the adoption is %s', step, replace(v_phase, '_', ' ')),
@@ -127,8 +133,16 @@ BEGIN
         CREATE TRIGGER adoption_listing AFTER INSERT ON wi.work_items
             REFERENCING NEW TABLE AS new_rows
         FOR EACH STATEMENT EXECUTE FUNCTION wi._adoption_listing()$sql$;
-    EXECUTE $sql$CREATE INDEX work_items_short_iid
-        ON wi.work_items (namespace_id, (least(iid, 2147483647)::integer))$sql$;
+    EXECUTE $sql$
+        CREATE TRIGGER adoption_counting BEFORE UPDATE ON wi.namespace_counters FOR EACH ROW
+        WHEN (coalesce(current_setting('pywi.adopting', true), '') = '')
+        EXECUTE FUNCTION wi._adoption_counting();
+        CREATE TRIGGER adoption_vaults AFTER DELETE ON wi.namespaces
+            REFERENCING OLD TABLE AS old_rows
+        FOR EACH STATEMENT EXECUTE FUNCTION wi._adoption_dropping_vaults()$sql$;
+    -- The namespace and number as wi.adopted_items shows them.
+    EXECUTE $sql$CREATE INDEX work_items_short_iid ON wi.work_items
+        ((namespace_id & 4611686018427387903), (least(iid, 2147483647)::integer))$sql$;
     -- Built afterwards, the trigram index costs a fraction of what it does row by row.
     IF v_index IS NOT NULL THEN
         UPDATE wi.adoption a

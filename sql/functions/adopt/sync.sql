@@ -76,8 +76,8 @@ THEN
 END
 $$;
 
--- After the cutover, what was done to a row stays listed though the row is now in order. Only a
--- seal is lifted, since that is what keeps a namespace's members out.
+-- After the cutover, what was done to a row stays listed though the row is now in order. Only what
+-- is still in force is lifted: a seal, a withholding, or a parent that may be joined again.
 CREATE FUNCTION wi._adopt_list_problems(
     kind text, source text, ids bigint[], pairs wi._adoption_pair[]
 ) RETURNS void
@@ -85,11 +85,14 @@ LANGUAGE plpgsql AS $$
 BEGIN
     DELETE FROM wi.adoption_problems p
     WHERE p.kind = _adopt_list_problems.kind AND p.source = _adopt_list_problems.source
-        AND p.id = ANY (ids) AND (p.rule = 'sealed' OR NOT wi._adopt_is_cut_over());
-    INSERT INTO wi.adoption_problems (kind, source, id, other_id, rule, detail, action)
-    SELECT kind, source, p.id, p.other_id, e ->> 0, e ->> 1, e ->> 2
-    FROM unnest(pairs) p, jsonb_array_elements(p.problems) e
-    ON CONFLICT DO NOTHING;
+        AND p.id = ANY (ids) AND (p.rule IN ('sealed', 'withheld')
+            OR p.kind = 'parents' AND p.rule = 'refused' OR NOT wi._adopt_is_cut_over());
+    IF cardinality(pairs) > 1 OR (pairs[1]).problems <> '[]' THEN
+        INSERT INTO wi.adoption_problems (kind, source, id, other_id, rule, detail, action)
+        SELECT kind, source, p.id, p.other_id, e ->> 0, e ->> 1, e ->> 2
+        FROM unnest(pairs) p, jsonb_array_elements(p.problems) e
+        ON CONFLICT DO NOTHING;
+    END IF;
 END
 $$;
 
@@ -119,7 +122,10 @@ LANGUAGE plpgsql AS $$
 DECLARE
     v_class integer := hashtext(wi._adoption_schema() || space);
 BEGIN
-    IF cardinality(ids) > 32 THEN
+    IF cardinality(ids) = 1 THEN
+        PERFORM pg_advisory_xact_lock_shared(v_class, 256 + (ids[1] >> 8 & 255)::integer),
+            pg_advisory_xact_lock(v_class, (ids[1] & 255)::integer);
+    ELSIF cardinality(ids) > 32 THEN
         PERFORM pg_advisory_xact_lock(v_class, r.slot)
         FROM (SELECT DISTINCT 256 + (k >> 8 & 255)::integer FROM unnest(ids) k ORDER BY 1) r (slot);
     ELSE
@@ -143,7 +149,8 @@ BEGIN
     ELSIF NOT alone THEN
         PERFORM pg_advisory_xact_lock_shared(hashtext(wi._adoption_schema()), -1);
     END IF;
-    PERFORM set_config('pywi.adopting', 'on', true);
+    PERFORM set_config('pywi.adopting',
+        CASE WHEN wi._adopt_is_cut_over() THEN 'deferring' ELSE 'on' END, true);
 END
 $$;
 
@@ -180,6 +187,9 @@ LANGUAGE plpgsql AS $$
 DECLARE
     v_awaited record;
 BEGIN
+    IF cardinality(pairs) = 1 AND (pairs[1]).extra -> 'awaits' IS NULL THEN
+        RETURN false;
+    END IF;
     FOR v_awaited IN
         SELECT a ->> 0 AS source, array_agg(DISTINCT (a ->> 1)::bigint) AS ids
         FROM unnest(pairs) p, jsonb_array_elements(p.extra -> 'awaits') a
@@ -217,47 +227,70 @@ DECLARE
     v_cut_over boolean := wi._adopt_is_cut_over();
     v_group record;
 BEGIN
+    IF NOT v_cut_over AND (entries[1]).kind IN ('items', 'label_uses', 'assignees')
+        AND cardinality(entries) = 1
+    THEN
+        -- Most transactions are this one, and need no grouping.
+        PERFORM wi._adopt_enter(false);
+        PERFORM wi._adopt_sync_whole((entries[1]).source, ARRAY[(entries[1]).id]);
+        RETURN;
+    END IF;
     PERFORM wi._adopt_enter((
         SELECT bool_or(wi._adopt_goes_alone(e.kind)) FROM unnest(entries) e
         WHERE NOT v_cut_over OR e.kind = 'members' OR wi._adopt_goes_alone(e.kind)));
+    -- After the cutover single items come after hierarchies, and by id, as in the order of locks.
     FOR v_group IN
         SELECT CASE WHEN k.position = 6 AND NOT v_cut_over THEN 'items' ELSE e.kind END AS kind,
             e.source, CASE WHEN v_cut_over THEN e.other_id END AS other_id,
-            array_agg(DISTINCT e.id) AS ids, bool_or(e.kind = 'items') AS whole
-        FROM unnest(entries) e JOIN wi._adoption_kinds k ON k.kind = e.kind
-        GROUP BY k.position, 1, 2, 3 ORDER BY k.position, 1, 2, 3
+            CASE WHEN v_cut_over AND e.kind IN ('label_uses', 'assignees') THEN e.id END AS single,
+            array_agg(DISTINCT e.id) AS ids
+        FROM unnest(entries) e LEFT JOIN wi._adoption_kinds k ON k.kind = e.kind
+        GROUP BY k.position, 1, 2, 3, 4 ORDER BY 4 NULLS FIRST, k.position, 1, 2, 3
     LOOP
         IF v_cut_over THEN
             PERFORM wi._adopt_forward(v_group.kind, v_group.source, v_group.ids, v_group.other_id);
+        ELSIF v_group.kind = 'items' THEN
+            PERFORM wi._adopt_sync_whole(v_group.source, v_group.ids);
         ELSE
             PERFORM wi._adopt_sync(v_group.kind, v_group.source, v_group.ids);
-            IF v_group.whole THEN
-                PERFORM wi._adopt_sync('parents', v_group.source, v_group.ids);
-                PERFORM wi._adopt_sync('transitions', v_group.source, v_group.ids);
-            END IF;
         END IF;
     END LOOP;
 END
 $$;
 
--- Follows this transaction's entries, and those that following them adds.
-CREATE FUNCTION wi._adopt_drain_own() RETURNS void
+-- Copies items with their parents and transitions, which their own rows may hold.
+CREATE FUNCTION wi._adopt_sync_whole(source text, ids bigint[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM wi._adopt_sync('items', source, ids);
+    ids := wi._adopt_related(source, ids);
+    IF ids <> '{}' THEN
+        PERFORM wi._adopt_sync('parents', source, ids);
+        PERFORM wi._adopt_sync('transitions', source, ids);
+    END IF;
+END
+$$;
+
+-- Follows this transaction's entries up to an urgency, and those that following them adds.
+CREATE FUNCTION wi._adopt_drain_own(urgency integer DEFAULT 3) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     v_xid bigint := pg_current_xact_id()::text::bigint;
+    v_was text := coalesce(current_setting('pywi.adopting', true), '');
     v_entries wi.adoption_queue[];
 BEGIN
     LOOP
         WITH taken AS (
             DELETE FROM wi.adoption_queue q WHERE q.place = ANY (ARRAY(
-                SELECT own.place FROM wi.adoption_queue own WHERE own.xid = v_xid
+                SELECT own.place FROM wi.adoption_queue own
+                WHERE own.xid = v_xid AND wi._adopt_urgency(own.kind) <= urgency
                 ORDER BY own.place LIMIT 1000))
             RETURNING q.*)
         SELECT array_agg(taken::wi.adoption_queue) INTO v_entries FROM taken;
         EXIT WHEN v_entries IS NULL;
         PERFORM wi._adopt_follow(v_entries);
     END LOOP;
-    PERFORM set_config('pywi.adopting', '', true);
+    PERFORM set_config('pywi.adopting', v_was, true);
 END
 $$;
 

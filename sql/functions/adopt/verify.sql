@@ -95,6 +95,7 @@ BEGIN
     SELECT s.* INTO v_step FROM wi.adoption_steps s WHERE NOT s.verified ORDER BY s.position
     LIMIT 1;
     IF NOT FOUND THEN
+        PERFORM wi._adopt_list_dates();
         IF NOT EXISTS (SELECT FROM wi.adoption_differences d) THEN
             PERFORM wi._adopt_set_phase('verified');
         END IF;

@@ -89,6 +89,24 @@ BEGIN
 END
 $$;
 
+-- Holds the item of a row that is to be updated, or deleted if `now_is` is NULL.
+CREATE FUNCTION wi._adopt_lock_for_write(
+    source wi.adoption_sources, id bigint, was jsonb, now_is jsonb
+) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_item_id bigint := wi._adopted_id(source.name, id);
+BEGIN
+    IF now_is IS NULL OR wi._adopt_reshapes(v_item_id, wi._adopt_changes(
+        wi._adopt_mapped_row(source, was), wi._adopt_mapped_row(source, now_is)))
+    THEN
+        PERFORM wi._adopt_lock_hierarchies(ARRAY[v_item_id]);
+    ELSE
+        PERFORM wi._adopt_lock_item(v_item_id);
+    END IF;
+END
+$$;
+
 -- `was` is NULL for an insert, and `now_is` for a delete.
 CREATE FUNCTION wi._adopt_write_row(source wi.adoption_sources, id bigint, was jsonb, now_is jsonb)
 RETURNS void
@@ -99,7 +117,8 @@ DECLARE
     v_old jsonb;
     v_changes jsonb;
     v_field text;
-    v_found jsonb := (SELECT f.item FROM wi._adopt_found_items(source.name, v_ids) f);
+    v_item_id bigint := wi._adopted_id(source.name, id);
+    v_found jsonb;
 BEGIN
     IF now_is IS NULL THEN
         PERFORM wi._adopt_settle('items', source.name, v_ids,
@@ -108,7 +127,7 @@ BEGIN
     ELSIF was -> source.key <> now_is -> source.key THEN
         PERFORM wi._fail('invalid_argument',
             format('the id of %s %s cannot change', source.name, id));
-    ELSIF was IS NULL AND v_found IS NOT NULL THEN
+    ELSIF was IS NULL AND v_item_id IS NOT NULL THEN
         RAISE unique_violation USING MESSAGE = format('%s %s exists', source.name, id);
     END IF;
     v_new := wi._adopt_mapped_row(source, now_is);
@@ -118,6 +137,13 @@ BEGIN
             format('the mapping has no item for this row of %s', source.name));
     END IF;
     v_changes := wi._adopt_changes(v_old - 'withheld', v_new);
+    -- The row may use what this transaction has just made, or need a parent or link to be gone.
+    PERFORM wi._adopt_drain_own(CASE
+        WHEN was IS NOT NULL AND wi._adopt_reshapes(v_item_id, wi._adopt_changes(v_old, v_new))
+        THEN 2 ELSE 1 END);
+    IF v_changes ?| '{labels, assignee_ids}' THEN
+        SELECT f.item INTO v_found FROM wi._adopt_found_items(source.name, v_ids) f;
+    END IF;
 
     -- A legacy column may show only one of several labels or assignees. The others stay.
     FOREACH v_field IN ARRAY '{labels, assignee_ids}'::text[] LOOP
@@ -127,11 +153,6 @@ BEGIN
             WHERE NOT v_old -> v_field @> e
         ) || coalesce(nullif(v_new -> v_field, 'null'), '[]'));
     END LOOP;
-    IF EXISTS (SELECT FROM wi.adoption_queue q WHERE q.xid = pg_current_xact_id()::text::bigint)
-    THEN
-        PERFORM wi._adopt_drain_own();  -- The row may use what this transaction has just made.
-        PERFORM wi._adopt_enter(NULL);
-    END IF;
     PERFORM wi._adopt_patch_item(source.name, id, v_changes);
 
     IF wi._adopt_changes(coalesce(v_old, '{"parent_id": null}'), v_new) ? 'parent_id'
@@ -142,7 +163,9 @@ BEGIN
             ARRAY(SELECT p FROM jsonb_populate_record(NULL::wi._legacy_parents, v_new) p
                 WHERE p.parent_id IS NOT NULL)));
     END IF;
-    IF v_changes ?| '{moved_to_id, duplicated_to_id, promoted_to_id}' THEN
+    IF (CASE WHEN was IS NULL THEN jsonb_strip_nulls(v_changes) ELSE v_changes END)
+        ?| '{moved_to_id, duplicated_to_id, promoted_to_id}'
+    THEN
         PERFORM wi._adopt_settle('transitions', source.name, v_ids, wi._adopt_transitions(
             source.name, v_ids, ARRAY[jsonb_populate_record(NULL::wi._legacy_transitions, v_new)]));
     END IF;

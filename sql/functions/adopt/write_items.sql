@@ -75,23 +75,41 @@ BEGIN
 END
 $$;
 
+-- `texts` are those that changed. After the cutover the caller holds the items.
 CREATE FUNCTION wi._adopt_update_items(items wi.work_items[], texts wi._legacy_items[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
+    v_cut_over boolean := wi._adopt_is_cut_over();
     v_ids bigint[] := ARRAY(SELECT i.id FROM unnest(items) i);
     v_recast bigint[];
+    v_changes_sides boolean;
+    v_closes boolean;
+    v_hides boolean;
 BEGIN
-    PERFORM wi._lock_items(v_ids);
-    v_recast := ARRAY(
-        SELECT s.id FROM unnest(items) s
-        WHERE (SELECT (i.type, i.namespace_id, i.confidential) <> (s.type, s.namespace_id,
-            s.confidential)
-            FROM wi.work_items i WHERE i.id = s.id));
-    PERFORM wi._adopt_update_text(t::wi._legacy_items) FROM unnest(texts) t;
-    DELETE FROM wi.work_item_hidden_values h WHERE h.work_item_id = ANY (v_ids)
-        AND h.widget <> 'status';
+    IF NOT v_cut_over THEN
+        PERFORM wi._lock_items(v_ids);
+    END IF;
+    SELECT array_agg(s.id) FILTER (WHERE (i.type, i.namespace_id, i.confidential)
+            <> (s.type, s.namespace_id, s.confidential)),
+        bool_or(i.namespace_id <> s.namespace_id
+            AND wi._adopt_home(i.namespace_id) = wi._adopt_home(s.namespace_id)),
+        bool_or(i.state <> s.state),
+        bool_or((SELECT true FROM wi.work_item_hidden_values h WHERE h.work_item_id = s.id LIMIT 1))
+    INTO v_recast, v_changes_sides, v_closes, v_hides
+    FROM unnest(items) s, LATERAL (
+        SELECT i.type, i.namespace_id, i.confidential, i.state
+        FROM wi.work_items i WHERE i.id = s.id LIMIT 1) i;
+    FOR v_index IN 1..cardinality(texts) LOOP
+        PERFORM wi._adopt_update_text(texts[v_index]);
+    END LOOP;
+    IF v_hides THEN
+        DELETE FROM wi.work_item_hidden_values h
+        WHERE h.work_item_id = ANY (v_ids) AND h.widget <> 'status';
+    END IF;
 
-    IF v_recast = '{}' OR wi._adopt_is_cut_over() THEN
+    IF v_cut_over AND v_changes_sides THEN
+        PERFORM wi._adopt_change_sides(items);
+    ELSIF v_cut_over OR v_recast IS NULL THEN
         PERFORM wi._adopt_update_rows(items);
     ELSE
         -- The item's own change always holds. Parents and links that it forbids give way.
@@ -107,8 +125,10 @@ BEGIN
         END;
     END IF;
     -- The trigger credits a closing to whoever made the edit.
-    UPDATE wi.work_items i SET closed_by_id = s.closed_by_id FROM unnest(items) s
-    WHERE i.id = s.id AND i.closed_by_id IS DISTINCT FROM s.closed_by_id;
+    IF v_closes THEN
+        UPDATE wi.work_items i SET closed_by_id = s.closed_by_id FROM unnest(items) s
+        WHERE i.id = s.id AND i.closed_by_id IS DISTINCT FROM s.closed_by_id;
+    END IF;
 END
 $$;
 
@@ -134,7 +154,7 @@ DECLARE
         SELECT r.work_item_id FROM wi.adopted_rows r
         WHERE r.source = _adopt_delete_items.source AND r.id = ANY (v_ids) AND r.own);
 BEGIN
-    PERFORM wi._lock_items(v_item_ids);
+    PERFORM wi._adopt_lock_hierarchies(v_item_ids);
     PERFORM wi._adopt_release(v_item_ids);
     DELETE FROM wi.adopted_rows r WHERE r.source = _adopt_delete_items.source
         AND r.id = ANY (v_ids);
@@ -147,11 +167,9 @@ LANGUAGE plpgsql AS $$
 #variable_conflict use_column
 DECLARE
     v_keeps_ids boolean := (SELECT s.keeps_ids FROM wi.adoption_sources s WHERE s.name = source);
-    v_orphanage bigint := (SELECT a.own_ids FROM wi.adoption a WHERE a.only_row);
-    v_gone wi._adoption_pair[] := ARRAY(
-        SELECT p FROM unnest(pairs) p
-        WHERE p.found IS NOT NULL AND (p.wanted IS NULL
-            OR (p.wanted ->> 'same_as_id' IS NULL) <> (p.found ->> 'same_as_id' IS NULL)));
+    v_orphanage bigint;
+    v_gone wi._adoption_pair[] := '{}'::wi._adoption_pair[];
+    v_differing jsonb;
     v_pair wi._adoption_pair;
     v_given wi._legacy_items;
     v_item wi.work_items;
@@ -166,7 +184,16 @@ DECLARE
     v_widget text;
     v_spared bigint[] := '{}'::bigint[];
     v_counters wi.namespace_counters[];
+    v_numbered wi.retired_numbers[] := '{}'::wi.retired_numbers[];
+    v_withheld wi.work_items[] := '{}'::wi.work_items[];
 BEGIN
+    FOREACH v_pair IN ARRAY pairs LOOP
+        IF v_pair.found IS NOT NULL AND (v_pair.wanted IS NULL
+            OR (v_pair.wanted ->> 'same_as_id' IS NULL) <> (v_pair.found ->> 'same_as_id' IS NULL))
+        THEN
+            v_gone := v_gone || v_pair;
+        END IF;
+    END LOOP;
     IF cardinality(v_gone) > 0 THEN
         PERFORM wi._adopt_delete_items(source, v_gone);
     END IF;
@@ -180,16 +207,25 @@ BEGIN
             WHEN NOT v_is_new THEN (v_pair.extra ->> 'work_item_id')::bigint
             WHEN v_keeps_ids THEN v_pair.id
             ELSE wi._adopt_draw_id() END;
-        v_rows := v_rows || (v_pair.id, v_item.id,
-            CASE WHEN v_given.iid IS NULL THEN (v_pair.extra ->> 'namespace_id')::bigint END,
-            CASE WHEN v_given.iid IS NULL THEN (v_pair.extra ->> 'iid')::bigint END,
-            v_given.same_as_id IS NULL, source, v_given.kept)::wi.adopted_rows;
-        CONTINUE WHEN v_given.same_as_id IS NOT NULL
-            OR NOT v_is_new AND v_pair.wanted - 'kept' = v_pair.found - 'kept';
+        v_differing := CASE WHEN v_is_new THEN v_pair.wanted
+            ELSE wi._adopt_changes(v_pair.found, v_pair.wanted) END;
+        IF v_given.iid IS NULL OR v_differing ?| '{kept, iid}' THEN
+            v_rows := v_rows || (v_pair.id, v_item.id,
+                CASE WHEN v_given.iid IS NULL THEN (v_pair.extra ->> 'namespace_id')::bigint END,
+                CASE WHEN v_given.iid IS NULL THEN (v_pair.extra ->> 'iid')::bigint END,
+                v_given.same_as_id IS NULL, source, v_given.kept)::wi.adopted_rows;
+        END IF;
+        CONTINUE WHEN v_given.same_as_id IS NOT NULL OR v_differing - 'kept' = '{}';
 
         IF v_item.iid IS NULL THEN
             v_item.iid := wi._first_spare_number() + v_item.id;
             v_spared := v_spared || v_item.namespace_id;
+        END IF;
+        IF v_differing ?| '{namespace_id, iid, withheld}' THEN
+            v_numbered := v_numbered || (v_item.namespace_id, v_item.iid, NULL)::wi.retired_numbers;
+        END IF;
+        IF v_given.withheld THEN
+            v_withheld := v_withheld || v_item;
         END IF;
         IF v_pair.extra ->> 'hidden' IS NOT NULL THEN
             FOR v_widget IN SELECT jsonb_array_elements_text(v_pair.extra -> 'hidden') LOOP
@@ -204,43 +240,60 @@ BEGIN
             v_new_texts := v_new_texts || v_given;
         ELSE
             v_changed := v_changed || v_item;
-            v_changed_texts := v_changed_texts || v_given;
+            IF v_differing ?| '{title, description, description_html, cached_markdown_version,
+                last_edited_at, last_edited_by_id}'
+            THEN
+                v_changed_texts := v_changed_texts || v_given;
+            END IF;
         END IF;
     END LOOP;
 
+    IF cardinality(v_withheld) > 0 THEN
+        PERFORM wi._adopt_open_vaults(v_withheld);
+    END IF;
     IF v_spared <> '{}' THEN
+        v_orphanage := (SELECT a.own_ids FROM wi.adoption a WHERE a.only_row);
         IF v_orphanage = ANY (v_spared) THEN
             INSERT INTO wi.namespaces (id, slug, name)
             SELECT v_orphanage, 'orphans-' || v_orphanage, 'Adopted items without a namespace'
             WHERE NOT EXISTS (SELECT FROM wi.namespaces n WHERE n.id = v_orphanage);
         END IF;
-        PERFORM wi._lock_counters(v_spared);
-        v_counters :=
-            ARRAY(SELECT c FROM wi.namespace_counters c WHERE c.namespace_id = ANY (v_spared));
+        IF NOT wi._adopt_deferring() THEN
+            PERFORM wi._lock_counters(v_spared);
+            v_counters :=
+                ARRAY(SELECT c FROM wi.namespace_counters c WHERE c.namespace_id = ANY (v_spared));
+        END IF;
     END IF;
     -- The legacy tables may use a number again.
-    DELETE FROM wi.retired_numbers r USING unnest(v_new || v_changed) i
-    WHERE r.namespace_id = i.namespace_id AND r.iid = i.iid;
+    IF cardinality(v_numbered) > 0 THEN
+        DELETE FROM wi.retired_numbers r USING unnest(v_numbered) i
+        WHERE r.namespace_id = i.namespace_id AND r.iid = i.iid;
+    END IF;
     IF cardinality(v_changed) > 0 THEN
         PERFORM wi._adopt_update_items(v_changed, v_changed_texts);
     END IF;
     IF cardinality(v_new) > 0 THEN
         PERFORM wi._adopt_insert_items(v_new, v_new_texts);
     END IF;
-    IF v_spared <> '{}' THEN
+    IF v_counters IS NOT NULL THEN
         UPDATE wi.namespace_counters c SET last_iid = greatest(was.last_iid, (
             SELECT max(i.iid) FROM wi.work_items i
             WHERE i.namespace_id = c.namespace_id AND i.iid < wi._first_spare_number()))
         FROM unnest(v_counters) was WHERE c.namespace_id = was.namespace_id;
     END IF;
+    IF cardinality(v_withheld) > 0 THEN
+        PERFORM wi._adopt_hold_numbers(v_withheld);
+    END IF;
     FOR v_index IN 1..cardinality(v_hidden) LOOP
         PERFORM wi._hide_widget(v_hiding[v_index], v_hidden[v_index]);
     END LOOP;
 
-    INSERT INTO wi.adopted_rows AS r SELECT * FROM unnest(v_rows)
-    ON CONFLICT (source, id) DO UPDATE
-    SET work_item_id = excluded.work_item_id, namespace_id = excluded.namespace_id,
-        iid = excluded.iid, kept = excluded.kept
-    WHERE r IS DISTINCT FROM excluded;
+    IF cardinality(v_rows) > 0 THEN
+        INSERT INTO wi.adopted_rows AS r SELECT * FROM unnest(v_rows)
+        ON CONFLICT (source, id) DO UPDATE
+        SET work_item_id = excluded.work_item_id, namespace_id = excluded.namespace_id,
+            iid = excluded.iid, kept = excluded.kept
+        WHERE r IS DISTINCT FROM excluded;
+    END IF;
 END
 $$;

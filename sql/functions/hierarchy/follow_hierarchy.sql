@@ -83,6 +83,9 @@ BEGIN
     END LOOP;
     IF v_ids = '{}' THEN
         RETURN;
+    ELSIF v_moved_ids || v_recast_ids = '{}' AND wi._adopt_deferring() THEN
+        PERFORM wi._adopt_later('rollups', '', v_ids);
+        RETURN;
     END IF;
 
     PERFORM wi._lock_written_trees(v_namespace_ids, v_top_ids, v_parent_ids);

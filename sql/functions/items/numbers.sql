@@ -4,6 +4,11 @@ LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM FROM wi.namespace_counters c WHERE c.namespace_id = ANY (namespace_ids)
     ORDER BY c.namespace_id FOR NO KEY UPDATE;
+    IF wi._adopt_is_cut_over() THEN
+        -- An adoption's trigger brings in the numbers that the legacy application has taken.
+        UPDATE wi.namespace_counters c SET last_iid = c.last_iid
+        WHERE c.namespace_id = ANY (namespace_ids);
+    END IF;
 END
 $$;
 
@@ -101,6 +106,10 @@ DECLARE
     v_claim record;
     v_retired bigint;
 BEGIN
+    IF wi._adopt_deferring() THEN
+        PERFORM wi._adopt_note_numbers(namespace_ids, iids);
+        RETURN;
+    END IF;
     FOR v_claim IN
         SELECT c.namespace_id, min(c.iid) AS lowest, max(c.iid) AS highest, array_agg(c.iid) AS iids
         FROM unnest(namespace_ids, iids) c (namespace_id, iid)

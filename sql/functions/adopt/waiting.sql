@@ -1,0 +1,107 @@
+-- The legacy application knows nothing of pywi's order of locks. So after the cutover its writes
+-- wait only for their own rows where they can, and leave counters and roll-ups for their commit.
+
+CREATE FUNCTION wi._adopt_deferring() RETURNS boolean
+LANGUAGE sql STABLE AS $$
+    SELECT CASE current_setting('pywi.adopting', true) WHEN 'deferring'
+        THEN wi._adopt_is_cut_over() ELSE false END
+$$;
+
+-- How soon an entry of the queue is needed: 1 by the next write to a view, 2 by the commit. 3 can
+-- be left to wi.maintain, since it neither breaks a rule nor changes who sees what.
+CREATE FUNCTION wi._adopt_urgency(kind text) RETURNS integer
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT CASE WHEN wi._adopt_goes_alone(kind) THEN 1
+        WHEN kind IN ('label_uses', 'rollups', 'counters') THEN 3 ELSE 2 END
+$$;
+
+-- Holds an item, but not the hierarchy above it. The item's own tree lock comes first all the
+-- same: whoever waits for an item without a parent then holds nothing that we may need later.
+CREATE FUNCTION wi._adopt_lock_item(id bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_namespace_id bigint := (
+        SELECT i.namespace_id FROM wi.work_items i WHERE i.id = _adopt_lock_item.id);
+BEGIN
+    IF v_namespace_id IS NOT NULL THEN
+        PERFORM wi._lock_namespaces(ARRAY[v_namespace_id]);
+        PERFORM wi._lock_top(id);
+        PERFORM FROM wi.work_items i WHERE i.id = _adopt_lock_item.id FOR NO KEY UPDATE;
+    END IF;
+END
+$$;
+
+CREATE FUNCTION wi._adopt_try_hierarchies(ids bigint[]) RETURNS boolean
+LANGUAGE plpgsql SET lock_timeout = '50ms' AS $$
+BEGIN
+    PERFORM wi._lock_items(ids);
+    RETURN true;
+EXCEPTION WHEN lock_not_available THEN
+    RETURN false;
+END
+$$;
+
+-- Holds items with their hierarchies. Whoever holds one of the items may yet need its tree, so the
+-- trees are let go between tries. Only a plain wait shows a true deadlock, so that comes last.
+CREATE FUNCTION wi._adopt_lock_hierarchies(ids bigint[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF wi._adopt_deferring() THEN
+        FOR v_attempt IN 1..20 LOOP
+            IF wi._adopt_try_hierarchies(ids) THEN
+                RETURN;
+            END IF;
+            PERFORM pg_sleep(0.02);
+        END LOOP;
+    END IF;
+    PERFORM wi._lock_items(ids);
+END
+$$;
+
+-- Whether changes to an item, in the mapping's terms, have to be checked against its hierarchy.
+-- Inherited dates are written under the tree's lock alone, and must not overwrite a fixed one.
+CREATE FUNCTION wi._adopt_reshapes(id bigint, changes jsonb) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF changes ?| '{type, namespace_id, confidential, withheld, same_as_id, parent_source,
+        parent_id, position}'
+    THEN
+        RETURN true;
+    ELSIF NOT changes ?| '{start_date, due_date}' THEN
+        RETURN false;
+    END IF;
+    RETURN EXISTS (
+        SELECT FROM wi.work_items i
+        WHERE i.id = _adopt_reshapes.id
+            AND wi._inherits_dates(wi._type(wi._root_of(i.namespace_id), i.type)));
+END
+$$;
+
+-- What a legacy transaction does as it commits. It waits for 50 ms at most for what can lag.
+CREATE FUNCTION wi._adopt_forward_own() RETURNS void
+LANGUAGE plpgsql SET lock_timeout = 0 AS $$
+DECLARE
+    v_xid bigint := pg_current_xact_id()::text::bigint;
+BEGIN
+    PERFORM wi._adopt_drain_own(2);
+    IF EXISTS (SELECT FROM wi.adoption_queue q WHERE q.xid = v_xid) THEN
+        BEGIN
+            PERFORM set_config('lock_timeout', '50ms', true);
+            PERFORM wi._adopt_drain_own();
+        EXCEPTION WHEN lock_not_available OR deadlock_detected OR serialization_failure THEN
+            UPDATE wi.adoption_queue q SET xid = NULL, reason = SQLERRM WHERE q.xid = v_xid;
+        END;
+    END IF;
+END
+$$;
+
+CREATE FUNCTION wi._adopt_roll_up(ids bigint[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM set_config('pywi.adopting', 'on', true);
+    ids := ARRAY(SELECT i.id FROM wi.work_items i WHERE i.id = ANY (ids));
+    PERFORM wi._lock_namespaces(wi._namespaces_of(ids));
+    PERFORM wi._refresh_items(ids);
+    PERFORM wi._adopt_enter(NULL);
+END
+$$;
