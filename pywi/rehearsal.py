@@ -8,7 +8,6 @@ import psycopg
 from psycopg.pq import TransactionStatus
 from psycopg.types.json import Jsonb
 
-from pywi import PywiError
 from pywi.client import Client
 from pywi.deploy.install import install
 from pywi.deploy.plan import Plan
@@ -23,13 +22,7 @@ def rehearse(wi: Client, mapping: str, legacy_schema: str, examples: int) -> Any
         scratch = Client(connection, wi.schema)
         for statement in sketch:
             connection.execute(statement)
-        try:
-            needed = scratch.call("_adopt_needed_columns", mapping, legacy_schema)
-        except psycopg.ProgrammingError as error:
-            raise PywiError(
-                f"the mapping fails on a copy of the legacy tables: {error.diag.message_primary}. "
-                "If it uses your own functions, views or types, plan with --in-place"
-            ) from error
+        needed = scratch.call("_adopt_needed_columns", mapping, legacy_schema)
         with _one_snapshot(wi.connection):
             tables = wi.call("_adopt_copy_statements", legacy_schema, Jsonb(needed))
             for table in tables:

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+import psycopg
 import pytest
 
 from pywi import errors
@@ -156,3 +157,21 @@ def test_a_mapping_that_reads_an_unwatched_table_is_refused(wi):
     build_legacy(wi)
     with pytest.raises(errors.InvalidArgument, match=r"reads public\.users, which is not in"):
         Adoption(wi).start(GITLAB.replace("    ('users', 'users', NULL, 'id', NULL),\n", ""))
+
+
+def test_a_mapping_for_other_tables_is_refused_with_the_options_to_use(wi, cli):
+    build_legacy(wi, [])
+    result = cli("adopt", "start")
+    assert result.exit_code == 1
+    assert "does not fit" in result.output
+    assert "--mapping" in result.output
+
+
+def test_an_install_that_belongs_to_an_extension_is_refused(wi):
+    build_legacy(wi)
+    membership = f'ALTER EXTENSION plpgsql {{}} TABLE "{wi.schema}".adoption'
+    with psycopg.connect(wi.admin_dsn, autocommit=True) as admin:
+        admin.execute(membership.format("ADD"))
+        with pytest.raises(errors.InUse, match="CREATE EXTENSION"):
+            Adoption(wi).start(GITLAB)
+        admin.execute(membership.format("DROP"))

@@ -255,6 +255,13 @@ BEGIN
     THEN
         PERFORM wi._fail('in_use', 'this install already holds items, namespaces or users',
             'Legacy rows keep their ids, so make another install with --schema and adopt into it.');
+    ELSIF EXISTS (
+        SELECT FROM pg_catalog.pg_depend d
+        WHERE d.classid = 'pg_catalog.pg_class'::regclass AND d.objid = 'wi.adoption'::regclass
+            AND d.deptype = 'e')
+    THEN
+        PERFORM wi._fail('in_use', 'an install made by CREATE EXTENSION cannot adopt a tracker',
+            'A dump would leave out the adoption''s triggers. Use "pywi install".');
     ELSIF to_regnamespace(quote_ident(legacy_schema)) IS NULL THEN
         PERFORM wi._fail('not_found', format('schema %s not found', wi._quote(legacy_schema)));
     END IF;
@@ -273,7 +280,16 @@ BEGIN
     EXECUTE format('CREATE SCHEMA %I', wi._adoption_schema());
     PERFORM set_config('search_path',
         format('%I, %I, pg_temp', wi._adoption_schema(), legacy_schema), true);
-    EXECUTE mapping;
+    BEGIN
+        EXECUTE mapping;
+    EXCEPTION WHEN undefined_table OR undefined_column OR undefined_function OR undefined_object
+        OR invalid_schema_name
+    THEN
+        PERFORM wi._fail('invalid_argument',
+            format('the mapping does not fit the schema %s: %s', wi._quote(legacy_schema), SQLERRM),
+            'Name the mapping with --mapping and the schema with --from. A mapping that uses your '
+            'own functions, views or types is planned with --in-place.');
+    END;
     INSERT INTO wi.adoption (phase, legacy_schema, own_ids) VALUES (phase, legacy_schema, 0);
 
     EXECUTE format($sql$

@@ -5,6 +5,7 @@ LANGUAGE plpgsql AS $$
 BEGIN
     IF to_regclass($name$wi.work_item_descriptions_substrings$name$) IS NOT NULL
         OR EXISTS (SELECT FROM wi.work_item_descriptions d)
+        OR EXISTS (SELECT FROM wi.adoption a WHERE a.postponed_index IS NOT NULL)
     THEN
         RETURN;
     END IF;
