@@ -90,7 +90,10 @@ def wi(connect, request):
     yield session
     has_verify = session.value("SELECT to_regproc(%s)", [f'"{session.schema}".verify'])
     if has_verify and not request.node.get_closest_marker("breaks_invariants"):
-        assert connect().verify() == []
+        # A new session would take longer over its first plans on Citus than most tests do.
+        on_citus = request.config.getoption("all_on_citus")
+        checker = request.getfixturevalue("citus_install").client if on_citus else connect()
+        assert checker.verify() == []
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import secrets
 import psycopg
 from psycopg.conninfo import make_conninfo
 
+from pywi.client import Client
 from pywi.deploy.install import install
 from pywi.deploy.plan import Plan
 from pywi.pytest_plugin import Install
@@ -54,6 +55,7 @@ class ReusedInstall:
         self.dsn = dsn
         self.schema = f"org_{secrets.token_hex(4)}"
         self.coordinator = psycopg.connect(dsn, autocommit=True)
+        self.client = Client(self.coordinator, self.schema)
         self.shape = self.stamp = None
 
     def fresh(self):
