@@ -60,7 +60,7 @@ def _apply(connection: psycopg.Connection[Any], plan: Plan, wait: float, citus: 
         click.echo(f"Installed pywi {version} in {where}.")
     elif outcome.changes or outcome.previous != version:
         _print_changes(outcome.changes)
-        click.echo(f"Brought {where} from pywi {outcome.previous} to {version}.")
+        click.echo(f"Brought {where} {_span(outcome.previous, version)}.")
     else:
         click.echo(f"pywi {version} in {where} is up to date.")
     for key in outcome.kept:
@@ -79,7 +79,7 @@ def _show(connection: psycopg.Connection[Any], plan: Plan) -> None:
     elif (listed := changes.listed()) or changes.installed.version != release.version:
         _print_changes(listed)
         click.echo(
-            f"Would bring {where} from pywi {changes.installed.version} to {release.version}. "
+            f"Would bring {where} {_span(changes.installed.version, release.version)}. "
             + (
                 "Calls would wait for its transaction."
                 if changes.locks()
@@ -88,6 +88,10 @@ def _show(connection: psycopg.Connection[Any], plan: Plan) -> None:
         )
     else:
         click.echo(f"pywi {release.version} in {where} is up to date.")
+
+
+def _span(old: str, new: str) -> str:
+    return f"in line with pywi {new}" if old == new else f"from pywi {old} to {new}"
 
 
 def _print_changes(changes: list[Change]) -> None:

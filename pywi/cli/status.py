@@ -43,6 +43,8 @@ def _print(status: Status) -> None:
     click.echo(f'pywi {status.version} in schema "{status.schema}" ({status.kind} install)')
     roles = [g["role"] + (" (read-only)" if g["read_only"] else "") for g in status.grants]
     click.echo(safe(f"Granted to: {', '.join(roles) or 'no role'}"))
+    if status.adoption:
+        click.echo(f"Adoption: {status.adoption.replace('_', ' ')}")
     if status.added_by_others:
         click.echo(safe(f"Added by others: {', '.join(status.added_by_others)}"))
     total = sum(row["table_bytes"] + row["index_bytes"] for row in status.sizes)

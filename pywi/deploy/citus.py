@@ -71,6 +71,12 @@ def check(connection: psycopg.Connection[Any], schema: str) -> None:
     # Citus leaves the schema unquoted when it passes a grant on a function to its workers.
     if connection.execute("SELECT quote_ident(%s)", [schema]).fetchone() != (schema,):
         raise PywiError(f'on Citus a schema name must need no quotes, and "{schema}" does')
+    # Citus records new objects as that role, which cannot see another's uncommitted ones.
+    query = """SELECT pg_get_userbyid(extowner), current_user FROM pg_extension
+               WHERE extname = 'citus'"""
+    [(owner, user)] = connection.execute(query)
+    if user != owner:
+        raise PywiError(f'--citus needs the role that owns the citus extension, "{owner}"')
     missing = []
     if connection.execute("SELECT FROM citus_get_active_worker_nodes()").rowcount == 0:
         missing.append("a worker (citus_add_node)")

@@ -43,12 +43,12 @@ def write_package(plan: Plan, folder: Path, changes: Changes | None = None) -> l
             f"default_version = '{version}'\n"
             "encoding = 'UTF8'\n"
             "relocatable = false\n"
+            # Otherwise a restore may create pywi first, and so without its substring index.
+            "requires = 'pg_trgm'\n"
             f"schema = '{plan.schema}'\n"
             "superuser = false\n"
         ),
-        f"pywi--{version}.sql": scripts.statements(
-            [steps.check_server(), steps.claim_schema(plan), *steps.contents(plan)]
-        ),
+        f"pywi--{version}.sql": scripts.statements(steps.fresh_install(plan)),
     }
     if changes:
         if changes.installed.version == version:

@@ -50,6 +50,7 @@ class Status:
     version: str
     available_version: str
     kind: str
+    adoption: str | None
     pending: list[str]
     drift: dict[str, str]
     added_by_others: list[str]
@@ -83,7 +84,7 @@ def read_status(
         pending = []
         problems.append(str(refusal))
     if pending:
-        problems.append(f"{len(pending)} changes are pending; `pywi install --dry-run` lists them")
+        problems.append("changes are pending; `pywi install --dry-run` lists them")
     problems += [f"{key} is {what}" for key, what in drift.items()]
     problems += [f"index {name} is invalid" for name in installed.invalid_indexes]
     problems += [
@@ -101,11 +102,13 @@ def read_status(
         _SIZES.format(table_size=f"{prefix}_table_size", total_size=f"{prefix}_total_relation_size")
     )
     grants = "SELECT grantee::text AS role, read_only FROM wi._grantees() ORDER BY 1"
+    adoption = rows("SELECT phase FROM wi.adoption", "table adoption")
     return Status(
         schema=plan.schema,
         version=installed.version,
         available_version=plan.release.version,
         kind="citus" if on_citus else "extension" if installed.is_extension else "plain",
+        adoption=adoption[0]["phase"] if adoption else None,
         pending=pending,
         drift=drift,
         added_by_others=sorted(installed.catalog.keys() - installed.manifest.keys()),

@@ -39,7 +39,7 @@ $$"""
 
 def fresh_install(plan: Plan) -> list[Step]:
     """Everything, for one transaction."""
-    return framed(plan, [check_server(), claim_schema(plan), *contents(plan)])
+    return framed(plan, [check_server(), claim_schema(plan), *_contents(plan)])
 
 
 def claim_schema(plan: Plan) -> Step:
@@ -50,7 +50,7 @@ def check_server() -> Step:
     return Step(_CHECK_SERVER, "the server")
 
 
-def contents(plan: Plan) -> Iterator[Step]:
+def _contents(plan: Plan) -> Iterator[Step]:
     """What fills an empty schema."""
     release = plan.release
     for migration in release.migrations:

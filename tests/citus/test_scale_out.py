@@ -8,7 +8,8 @@ import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
 
-from pywi.databases import allow_create, temporary_role
+from pywi import PywiError
+from pywi.databases import temporary_role
 from pywi.deploy.install import install
 from pywi.deploy.plan import Plan
 from pywi.errors import InvalidCursor
@@ -150,19 +151,16 @@ def test_shards_that_have_outgrown_their_statistics_are_analyzed(new_org, anothe
     assert worker.value(estimate, [shard]) == 600
 
 
-def test_a_superuser_upgrades_an_organization_for_its_owner(citus_dsn, another):
-    schema = f"org_{secrets.token_hex(4)}"
-    admin = another(Install(citus_dsn, schema, citus_dsn))
-    with temporary_role(citus_dsn) as owner:
-        allow_create(citus_dsn, owner["user"])
-        db = another(admin, **owner)
-        try:
-            install(db.connection, Plan(schema), on_citus=True)
-            item = db.create_item(SYSTEM, db.create_namespace(SYSTEM, "acme"), "issue", "Title")
-            install(admin.connection, Plan(schema, release=release("99", NEXT_VERSION)))
-            assert db.star(item)
-        finally:
-            admin.sql(f"DROP SCHEMA IF EXISTS {schema} CASCADE")
+def test_only_citus_own_role_installs_and_another_superuser_upgrades_for_it(new_org, another):
+    db = new_org()
+    item = db.create_item(SYSTEM, db.create_namespace(SYSTEM, "acme"), "issue", "Title")
+    with temporary_role(db.dsn) as login:
+        db.sql(f"ALTER ROLE {login['user']} SUPERUSER")
+        admin = another(db, **login).connection
+        with pytest.raises(PywiError, match="needs the role that owns the citus extension"):
+            install(admin, Plan("never"), on_citus=True)
+        install(admin, Plan(db.schema, release=release("99", NEXT_VERSION)))
+    assert db.star(item)
 
 
 def test_an_organization_is_upgraded_under_writes(new_org):

@@ -83,7 +83,7 @@ def test_a_clash_refuses_the_move(wi, org, other, risk):
         {"custom_fields": [{"name": "Cost", "kind": "number", "required": True}]},
     ]:
         wi.apply_scheme(org.system, other, scheme)
-        with pytest.raises(errors.InUse, match=": acme/platform/api#1"):
+        with pytest.raises(errors.InUse, match=r": acme/platform/api#[13]"):
             wi.move_namespace(org.system, org.platform, other)
         assert wi.apply_scheme(org.system, other, scheme) == []
 

@@ -98,12 +98,15 @@ def test_a_restored_install_has_every_row_and_goes_on_working(
         install(source.connection, Plan())
     else:
         need(servers[source_major].folder, "Debian's PostgreSQL 15")
-        source.sql("CREATE EXTENSION pywi")
+        source.sql("CREATE EXTENSION pywi CASCADE")
     org = populate(source)
 
     copy(source, target, tmp_path, how)
 
     assert contents(target.dsn, "wi", but=LEDGER) == contents(source.dsn, "wi", but=LEDGER)
+    indexes = "SELECT indexname FROM pg_indexes WHERE schemaname = 'wi' ORDER BY 1"
+    assert target.column(indexes) == source.column(indexes)
+    assert "work_item_descriptions_substrings" in target.column(indexes)
     assert target.verify() == []
     status = cli("status", "--dsn", target.dsn, "--schema", "wi")
     assert status.exit_code == 0, status.output
@@ -120,7 +123,7 @@ def test_an_extension_updates_keeps_users_views_and_grants_and_is_removed(
     with temporary_role(server.dsn) as login, temporary_database(server.dsn) as dsn:
         db = Session(psycopg.connect(dsn, autocommit=True), Install(dsn, "wi", dsn))
         assert cli("bundle", "--schema", "wi", "--extension", server.folder).exit_code == 0
-        db.sql("CREATE EXTENSION pywi")
+        db.sql("CREATE EXTENSION pywi CASCADE")
         org = populate(db)
         cli("grant", login["user"], *target, dsn)
         db.sql(f"CREATE VIEW mine AS SELECT wi.get_item(-1, {org.item}) ->> 'title' AS title")
@@ -166,7 +169,7 @@ def test_a_superuser_updates_an_extension_by_two_versions_at_once(servers, anoth
         place = Install(make_conninfo(dsn, **owner), toy.SCHEMA, dsn)
         db, admin = another(place), another(place, dsn)
         write_package(one, server.folder)
-        db.sql("CREATE EXTENSION pywi")
+        db.sql("CREATE EXTENSION pywi CASCADE")
         with db.connection.transaction(force_rollback=True):
             for plan in (two, three):
                 changes = Changes(read_installed(db.connection, toy.SCHEMA), plan.release)

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -95,3 +96,13 @@ def test_a_schema_without_an_install_is_one_clear_line(cli):
         1,
         'Error: schema "nothing" holds no pywi; run `pywi install`\n',
     )
+
+
+@pytest.mark.not_on_citus("adoption needs the legacy tables on the same node")
+def test_an_adoption_under_way_is_shown(wi, cli):
+    example = Path(__file__).parents[2] / "examples" / "adoption"
+    assert status(cli)["adoption"] is None
+    wi.sql("CREATE SCHEMA old; SET search_path = old")
+    wi.sql((example / "tracker.sql").read_text())
+    cli("adopt", "start", "--from", "old", "--mapping", example / "mapping.sql")
+    assert "Adoption: backfilling" in cli("status").output
