@@ -15,18 +15,25 @@ from benchmarks.listing.text import Writer
 from benchmarks.listing.timing import prepare
 
 BATCH = 1000
-# One statement writes what a create leaves behind: the item, its description, its history row and
-# its usage event. Every trigger and foreign key is off, and only the search vector is computed.
+# One statement writes what a create leaves behind: the item, its facets, description, history row and
+# usage event. Every trigger and foreign key is off, and nothing is checked.
 BARE = """
     WITH given AS (
-        SELECT nextval('wi.work_items_id_seq') AS id, g.* FROM {source}
+        SELECT nextval('wi.work_items_id_seq') AS id, g.*, ARRAY(
+            SELECT 'la:' || unnest(labels) UNION ALL SELECT 'as:' || unnest(assignees)
+            UNION ALL SELECT 'au:{actor}') AS facets
+        FROM {source}
     ), items AS (
         INSERT INTO wi.work_items (id, namespace_id, root_namespace_id, traversal_ids,
-            traversal_key, iid, rank, type, title, author_id, updated_by_id, labels, label_keys,
+            traversal_key, iid, rank, type, title, author_id, updated_by_id, labels, facets,
             assignee_ids)
         SELECT id, {project.id}, 1, ARRAY{project.above}, '{project.key}', id, id * 1048576,
-            'issue', title, {actor}, {actor}, labels, labels, assignees
+            'issue', title, {actor}, {actor}, labels, array_to_tsvector(facets || 'ty:issue'::text),
+            assignees
         FROM given
+    ), facets AS (
+        INSERT INTO wi.work_item_facets
+        SELECT id, 1, now(), 'opened', unnest(facets), '{project.key}' FROM given
     ), history AS (
         INSERT INTO wi.work_item_events (epoch, place, xid, era, occurred_at, namespace_id,
             work_item_id, actor_id, action, data)

@@ -132,13 +132,15 @@ STAGING = """
 PLACE = """
     INSERT INTO wi.work_items (id, namespace_id, root_namespace_id, traversal_ids, traversal_key,
         iid, type, title, state, created_at, updated_at, closed_at, confidential, author_id,
-        assignee_ids, labels, label_keys, milestone, start_date, due_date, weight, health_status,
+        assignee_ids, labels, facets, milestone, start_date, due_date, weight, health_status,
         rank)
     SELECT s.id, n.id, n.root_id, n.traversal_ids, n.traversal_key, s.iid, s.type, s.title, s.state,
         s.created_at, s.updated_at, s.closed_at, s.confidential, s.author_id, s.assignee_ids,
-        s.labels, wi._label_keys(s.labels), s.milestone, s.start_date, s.due_date, s.weight,
-        s.health_status, s.id * 1048576
+        s.labels, wi._facets(jsonb_populate_record(NULL::wi.work_items, to_jsonb(s) - 'description'),
+            wi._label_keys(s.labels)),
+        s.milestone, s.start_date, s.due_date, s.weight, s.health_status, s.id * 1048576
     FROM staged s JOIN wi.namespaces n ON n.id = s.namespace_id ORDER BY s.id;
+    INSERT INTO wi.work_item_facets SELECT * FROM wi._due_facets;
     INSERT INTO wi.work_item_descriptions
         (work_item_id, root_namespace_id, title, description, search_vector)
     SELECT s.id, n.root_id, s.title, nullif(s.description, ''),
@@ -158,7 +160,8 @@ PLACE = """
 PLAIN_INDEXES = """
     SELECT i.indexrelid::regclass::text, replace(pg_get_indexdef(i.indexrelid), ' ONLY ', ' ')
     FROM pg_index i
-    WHERE i.indrelid IN ('wi.work_items'::regclass, 'wi.work_item_descriptions'::regclass)
+    WHERE i.indrelid IN ('wi.work_items'::regclass, 'wi.work_item_descriptions'::regclass,
+            'wi.work_item_facets'::regclass)
         AND NOT i.indisunique
 """
 

@@ -21,10 +21,13 @@ SORTS = ["rank"] + [
     for way in ("asc", "desc")
 ]
 USERS = (data.COMMON_USER, data.RARE_USER, data.ABSENT_USER)
-LABEL = "i.label_keys @> '{{{}}}' AND i.label_keys <> '{{}}'"
-ASSIGNEE = "i.assignee_ids @> '{{{}}}' AND i.assignee_ids <> '{{}}'"
+LABEL = "i.labels @> '{{{}}}'"
+ASSIGNEE = "i.assignee_ids @> '{{{}}}'"
 WORD = """EXISTS (SELECT FROM wi.work_item_descriptions d WHERE d.work_item_id = i.id
     AND d.root_namespace_id = 1 AND d.search_vector @@ plainto_tsquery('english', '{}'))"""
+# The planner often fails to start from the GIN index when it should.
+WORD_FIRST = """i.id = ANY (ARRAY(SELECT d.work_item_id FROM wi.work_item_descriptions d
+    WHERE d.root_namespace_id = 1 AND d.search_vector @@ plainto_tsquery('english', '{}')))"""
 # Each key with a common, a rare and an absent value, and the condition that a rival writes for it.
 FILTERS: list[tuple[str, tuple[object, ...], str]] = [
     ("labels", ("bug", "area-280", "unused"), LABEL),
@@ -54,7 +57,7 @@ def _filters() -> Iterator[tuple[str, str, dict[str, object], str]]:
         {"labels": "bug", "assignees": USERS[0]},
         f"{bug} AND {user}",
     )
-    yield "not", "common", {"not": {"labels": "bug"}}, "NOT i.label_keys @> '{bug}'"
+    yield "not", "common", {"not": {"labels": "bug"}}, "NOT i.labels @> '{bug}'"
     either = {"any": [{"labels": "area-280"}, {"assignees": data.RARE_USER}]}
     yield "any", "rare", either, f"({LABEL.format('area-280')} OR {ASSIGNEE.format(USERS[1])})"
 
@@ -64,7 +67,8 @@ def cases(bench: Bench) -> Iterator[tuple[tuple[str, ...], Case]]:
         scope = Scope.at(bench, path)
         for actor_name, actor in ACTORS.items():
             for key, frequency, filter, condition in _filters():
-                case = Case(scope, actor, filter=filter, condition=condition)
+                others = (WORD_FIRST.format(filter[key]),) if key == "search" else ()
+                case = Case(scope, actor, "created_desc", 20, "opened", filter, condition, others)
                 yield (scope_name, actor_name, f"{frequency} value", key), case
             for sort in SORTS:
                 state = "closed" if sort.startswith("closed") else "opened"

@@ -1,8 +1,8 @@
 """The three published designs, as SQL over the same rows.
 
-Each may use every index that pywi has, and the path design gets its own covering one. Each is
-prepared with its values written in, so it runs the plan made for those very values and pays for no
-planning. It is told the scope's path and which kind of member asks, and only checks the membership.
+Each may use every index that pywi has on work_items, and those of INDEXES. Each is prepared with its
+values written in, so it runs the plan made for those very values and pays for no planning. It is
+told the scope's path and which kind of member asks, and only checks the membership.
 """
 
 from collections.abc import Callable
@@ -14,8 +14,14 @@ from benchmarks.listing.data import GUEST, PARTIAL, REPORTER
 INDEXES = """
     CREATE INDEX IF NOT EXISTS rival_path ON wi.work_items (state, traversal_ids)
     INCLUDE (id, namespace_id, created_at, updated_at, closed_at, due_date, start_date, weight,
-        rank)
-"""
+        rank);
+    CREATE INDEX IF NOT EXISTS rival_labels ON wi.work_items USING gin (labels);
+    CREATE INDEX IF NOT EXISTS rival_assignees ON wi.work_items USING gin (assignee_ids);
+""" + "".join(
+    f"""CREATE INDEX IF NOT EXISTS rival_{column} ON wi.work_items
+    ({column}, root_namespace_id, state) WHERE {column} IS NOT NULL;"""
+    for column in ("author_id", "milestone", "type", "health_status")
+)
 KEYS = {
     "created": "i.created_at",
     "updated": "i.updated_at",
@@ -29,7 +35,7 @@ ROWS = """
         i.namespace_id, i.iid, i.type, i.title, i.state::text, i.created_at, i.updated_at,
         i.closed_at, i.due_date, i.labels, i.assignee_ids, i.author_id, i.confidential, i.status,
         i.milestone, i.iteration, i.start_date, i.weight, i.health_status::text, i.lock_version,
-        concat(page.key, '.', page.id)
+        i.parent_id, concat(page.key, '.', page.id)
     FROM ({}) page, LATERAL (SELECT * FROM wi.work_items i WHERE i.id = page.id OFFSET 0) i
 """
 
@@ -61,6 +67,8 @@ class Case:
     state: str | None = "opened"
     filter: dict[str, object] = field(default_factory=dict)
     condition: str = "true"
+    # The same again, put so that it takes another plan.
+    other_conditions: tuple[str, ...] = ()
     after: str | None = None
 
 
@@ -178,8 +186,17 @@ def statement(design: Callable[[Part], str], case: Case) -> str:
         return f"{both} ORDER BY key {way}, id {way} LIMIT {case.size}"
 
     if column.lower() not in NULLABLE:
-        return ROWS.format(stretch(key, "true"))
+        # The closed sorts are of closed items only. Saying so opens their partial indexes.
+        return ROWS.format(stretch(key, f"{key} IS NOT NULL"))
     return ROWS.format(
         f"SELECT key::text, id FROM ({stretch(key, f'{key} IS NOT NULL')}) valued UNION ALL"
         f" SELECT NULL, id FROM ({stretch(BY_ID, f'{key} IS NULL')}) rest LIMIT {case.size}"
     )
+
+
+def statements(case: Case) -> dict[str, str]:
+    return {
+        name + "'" * number: statement(design, replace(case, condition=condition))
+        for number, condition in enumerate((case.condition, *case.other_conditions))
+        for name, design in DESIGNS.items()
+    }

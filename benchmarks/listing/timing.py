@@ -12,7 +12,7 @@ from psycopg.pq import ExecStatus
 from psycopg.pq.abc import PGresult
 
 from benchmarks.harness import Bench, timed
-from benchmarks.listing.rivals import DESIGNS, Case, statement
+from benchmarks.listing.rivals import Case, statements
 
 Call = Callable[[], PGresult]
 _names = count()
@@ -93,8 +93,7 @@ def race(bench: Bench, ours: Call, rivals: Mapping[str, str], all: bool = True) 
 
 
 def race_list(bench: Bench, case: Case, all: bool = True) -> dict[str, float]:
-    rivals = {name: statement(design, case) for name, design in DESIGNS.items()}
-    return race(bench, list_items(bench, case), rivals, all)
+    return race(bench, list_items(bench, case), statements(case), all)
 
 
 def best_rival(times: Mapping[str, float]) -> float:

@@ -18,11 +18,11 @@ CREATE TABLE wi.work_items (
     confidential boolean NOT NULL DEFAULT false,
     type text NOT NULL,
     traversal_key text COLLATE "C" NOT NULL,
+    -- Derived for filters, by wi._facets.
+    facets tsvector NOT NULL,
     author_id bigint REFERENCES wi.users ON DELETE SET NULL,
     closed_at timestamptz,
     assignee_ids bigint[] NOT NULL DEFAULT '{}',
-    -- Derived from labels for filters: each title folded, and 'scope::*' for each scoped one.
-    label_keys text[] COLLATE "C" NOT NULL,
     labels text[] NOT NULL DEFAULT '{}',
     status text,
     milestone text,
@@ -178,10 +178,13 @@ CREATE TYPE wi.item_row AS (
     weight integer,
     health_status text,
     lock_version integer,
+    parent_id bigint,
     cursor text
 );
 
-COMMENT ON TYPE wi.item_row IS 'An item as lists show it. Pass the last row''s cursor to go on.';
+COMMENT ON TYPE wi.item_row IS
+    'An item as lists show it. parent_id is NULL if the actor may not read the parent. Pass the '
+    'last row''s cursor to go on.';
 
 -- An item that an actor may read. `involved` says that the actor is its author or an assignee.
 CREATE TYPE wi._item_access AS (

@@ -52,24 +52,32 @@ BEGIN
 END
 $$;
 
--- For selective filters. An item with no value is in none of them. Without a pending list, a
--- search of the two GIN indexes costs the same after many writes as before.
-CREATE INDEX work_items_labels ON wi.work_items USING gin (label_keys)
-    WITH (fastupdate = off) WHERE label_keys <> '{}';
-CREATE INDEX work_items_assignees ON wi.work_items USING gin (assignee_ids)
-    WITH (fastupdate = off) WHERE assignee_ids <> '{}';
+-- An index of the items' facets. It is a table, because no index on work_items could keep each of
+-- an item's labels in the order of the tree or of time. A foreign key would need a third index.
+CREATE TABLE wi.work_item_facets (
+    work_item_id bigint NOT NULL,
+    root_namespace_id bigint NOT NULL,
+    created_at timestamptz NOT NULL,
+    state wi.state NOT NULL,
+    facet text COLLATE "C" NOT NULL,
+    traversal_key text COLLATE "C" NOT NULL,
+    PRIMARY KEY (facet, state, traversal_key, created_at, work_item_id)
+);
+
+-- The condition is always true. It keeps plans without a root on the primary key.
+CREATE INDEX work_item_facets_root
+    ON wi.work_item_facets (root_namespace_id, facet, state, created_at, work_item_id)
+    INCLUDE (traversal_key) WHERE root_namespace_id IS NOT NULL;
+
+COMMENT ON TABLE wi.work_item_facets IS
+    'Derived from work_items: a row for each label, assignee and other value that lists filter by.';
+
+-- For deleting a user, and for changes of types and statuses.
 CREATE INDEX work_items_author ON wi.work_items (author_id, confidential)
     WHERE author_id IS NOT NULL;
 CREATE INDEX work_items_type ON wi.work_items (type, root_namespace_id) WHERE type <> 'issue';
 CREATE INDEX work_items_status ON wi.work_items (status, root_namespace_id)
     WHERE status IS NOT NULL;
-CREATE INDEX work_items_milestone ON wi.work_items (milestone, root_namespace_id)
-    WHERE milestone IS NOT NULL;
-CREATE INDEX work_items_iteration ON wi.work_items (iteration, root_namespace_id)
-    WHERE iteration IS NOT NULL;
-CREATE INDEX work_items_health ON wi.work_items (health_status, root_namespace_id)
-    WHERE health_status IS NOT NULL;
-CREATE INDEX work_items_confidential ON wi.work_items (root_namespace_id) WHERE confidential;
 
 CREATE INDEX work_item_types_hidden ON wi.work_item_types (coalesce(root_namespace_id, 0))
     WHERE availability <> 'available';

@@ -4,7 +4,7 @@ LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM wi._require_read_committed('delete a user');
     UPDATE wi.work_items i SET assignee_ids = array_remove(i.assignee_ids, OLD.id)
-    WHERE i.assignee_ids <> '{}' AND i.assignee_ids @> ARRAY[OLD.id];
+    WHERE i.id = ANY (ARRAY(SELECT * FROM wi._items_with('assignees', OLD.id::text)));
     PERFORM wi._record_events(NULL, ARRAY[c.item_id], 'user_deleted',
         ARRAY[jsonb_build_object('user_id', OLD.id)], c.internal)
     FROM wi._contributions(OLD.id) c;

@@ -23,14 +23,18 @@ BEGIN
     IF NEW.rank IS NULL THEN
         NEW.rank := wi._last_rank(0);
     END IF;
-    IF (NEW.labels, NEW.label_keys) IS DISTINCT FROM (OLD.labels, OLD.label_keys) THEN
-        NEW.label_keys := wi._label_keys(NEW.labels);
-    END IF;
 
     IF NEW.status IS NOT NULL AND (NEW.status, NEW.state, NEW.namespace_id)
         IS DISTINCT FROM (OLD.status, OLD.state, OLD.namespace_id)
     THEN
         NEW := wi._with_status(OLD, NEW);
+    END IF;
+    IF (NEW.facets, NEW.type, NEW.status, NEW.milestone, NEW.iteration, NEW.author_id, NEW.weight,
+        NEW.health_status, NEW.confidential, NEW.labels, NEW.assignee_ids) IS DISTINCT FROM
+        (OLD.facets, OLD.type, OLD.status, OLD.milestone, OLD.iteration, OLD.author_id, OLD.weight,
+        OLD.health_status, OLD.confidential, OLD.labels, OLD.assignee_ids)
+    THEN
+        NEW.facets := wi._facets(NEW, wi._label_keys(NEW.labels));
     END IF;
     IF NEW.state = 'opened' THEN
         NEW.closed_at := NULL;
@@ -94,6 +98,7 @@ BEGIN
             PERFORM wi._check_items(NULL, v_new);
         END IF;
         PERFORM wi._follow_arrays(NULL, v_new);
+        PERFORM wi._follow_facets(NULL, v_new);
         PERFORM wi._adjust_counts(NULL, v_new);
         PERFORM wi._follow_hierarchy(NULL, v_new);
     END IF;
@@ -117,6 +122,7 @@ BEGIN
         PERFORM wi._follow_items(v_old, v_new);
         PERFORM wi._check_items(v_old, v_new);
         PERFORM wi._follow_arrays(v_old, v_new);
+        PERFORM wi._follow_facets(v_old, v_new);
         PERFORM wi._recheck_links(v_old, v_new);
         PERFORM wi._follow_custom_values(v_old, v_new);
         PERFORM wi._clear_duplicates(v_old, v_new);
@@ -140,6 +146,7 @@ BEGIN
     IF cardinality(v_old) > 0 THEN
         PERFORM wi._record_deleted(v_old);
         PERFORM wi._track_numbers(v_old, NULL);
+        PERFORM wi._follow_facets(v_old, NULL);
         PERFORM wi._adjust_counts(v_old, NULL);
         PERFORM wi._drop_link_locks(v_old);
         PERFORM wi._leave_hierarchy(v_old);
@@ -151,3 +158,16 @@ $$;
 
 CREATE TRIGGER deleted AFTER DELETE ON wi.work_items REFERENCING OLD TABLE AS old_rows
 FOR EACH STATEMENT EXECUTE FUNCTION wi._items_deleted();
+
+-- These have no foreign key for TRUNCATE ... CASCADE to follow.
+CREATE FUNCTION wi._items_truncated() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM wi.work_item_facets;
+    DELETE FROM wi.work_item_counts;
+    RETURN NULL;
+END
+$$;
+
+CREATE TRIGGER truncated AFTER TRUNCATE ON wi.work_items
+FOR EACH STATEMENT EXECUTE FUNCTION wi._items_truncated();

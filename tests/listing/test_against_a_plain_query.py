@@ -67,7 +67,8 @@ def test_a_tree_larger_than_the_budgets_uses_every_plan(wi):
 
     assert plans >= {
         *("probe_root", "probe_namespace", "calendar", "merge_namespaces", "read_root"),
-        *("by_label", "by_assignee", "by_words", "by_type", "planner"),
+        *("by_facet", "by_facet_namespaces", "probe_facet", "probe_facet_namespace"),
+        *("by_words", "by_candidates"),
     }
 
 

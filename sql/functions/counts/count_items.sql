@@ -9,8 +9,7 @@ $$;
 
 -- The totals by state or type; with any other group_by, one. A guest's confidential items are not
 -- in any total that it may use, and are counted one by one.
-CREATE FUNCTION wi._stored_counts(scan wi._scan, confidential boolean, group_by text)
-RETURNS wi.item_count[]
+CREATE FUNCTION wi._stored_counts(scan wi._scan, group_by text) RETURNS wi.item_count[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_guest bigint := CASE WHEN NOT scan.sees_all THEN scan.actor END;
@@ -25,7 +24,7 @@ BEGIN
                 WHERE i.author_id = v_guest AND i.confidential
                 UNION
                 SELECT i.id, i.root_namespace_id, i.type, i.state FROM wi.work_items i
-                WHERE i.assignee_ids @> ARRAY[v_guest] AND i.assignee_ids <> '{}'
+                WHERE i.id = ANY (ARRAY(SELECT * FROM wi._items_with('assignees', v_guest::text)))
                     AND i.confidential IS TRUE
                 OFFSET 0
             ) own
@@ -44,9 +43,9 @@ BEGIN
         LATERAL (SELECT CASE group_by WHEN 'state' THEN c.state::text WHEN 'type' THEN c.type END)
             g (value)
         WHERE CASE c.state WHEN 'opened' THEN scan.opened ELSE scan.closed END
-            AND (c.type = ANY (scan.types)) IS NOT FALSE
-            AND (c.type <> ALL (scan.hidden_types)) IS NOT FALSE
-            AND (c.confidential = _stored_counts.confidential) IS NOT FALSE
+            AND (scan.facets IS NULL OR scan.facets @@ array_to_tsvector(array_remove(ARRAY[
+                wi._facet('types', wi._fold(c.type)),
+                wi._facet('confidential', nullif(c.confidential, false)::text)], NULL)))
         GROUP BY g.value
         HAVING sum(c.total) > 0);
 END
@@ -63,26 +62,31 @@ BEGIN
     IF v_scan.sources = '{}' THEN
         RETURN '{}'::wi.item_count[];
     ELSIF wi._has_totals(v_scan, filter) AND coalesce(group_by, 'state') IN ('state', 'type') THEN
-        RETURN wi._stored_counts(v_scan, (filter -> 'confidential')::boolean, group_by);
+        RETURN wi._stored_counts(v_scan, group_by);
+    ELSIF group_by IS NULL AND wi._lead_decides(v_scan) AND strpos(v_scan.leads[1], E'\n') = 0 THEN
+        EXECUTE format($sql$SELECT ARRAY[(NULL, count(*))::wi.item_count] FROM (%s) i$sql$,
+            (wi._lead_candidates(v_scan))[1])
+        INTO v_counts USING v_scan;
+        RETURN v_counts;
     END IF;
 
     -- Two namespaces can spell one name differently, so names are grouped by their folded form:
     -- after a first grouping, which leaves few to fold.
     EXECUTE format(CASE
         WHEN group_by IS NULL THEN $sql$
-            SELECT ARRAY[(NULL, count(*))::wi.item_count] FROM wi.work_items i WHERE %2$s$sql$
+            SELECT ARRAY[(NULL, count(*))::wi.item_count] FROM %2$s$sql$
         ELSE $sql$SELECT ARRAY(
             SELECT (min(g.value::text COLLATE "C"), sum(g.total))::wi.item_count
             FROM (
                 SELECT i.value, count(*) AS total
-                FROM (SELECT %1$s AS value FROM wi.work_items i WHERE %2$s) i GROUP BY i.value
+                FROM (SELECT %1$s AS value FROM %2$s) i GROUP BY i.value
             ) g
             GROUP BY wi._fold(g.value::text))$sql$ END,
         CASE group_by
             WHEN 'label' THEN $sql$unnest(coalesce(nullif(i.labels, '{}'), '{NULL}'))$sql$
             WHEN 'assignee' THEN $sql$unnest(coalesce(nullif(i.assignee_ids, '{}'), '{NULL}'))$sql$
             ELSE 'i.' || group_by END,
-        wi._where_sql(v_scan))
+        wi._all_matches_sql(v_scan))
     INTO v_counts USING v_scan;
     RETURN v_counts;
 END

@@ -29,14 +29,10 @@ CREATE FUNCTION wi._has_value_sql(key text) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN CASE
-        WHEN key = 'labels' THEN $sql$i.label_keys <> '{}'$sql$
-        WHEN key = 'assignees' THEN $sql$i.assignee_ids <> '{}'$sql$
-        WHEN key = 'status_category' THEN 'i.status IS NOT NULL'
         WHEN key = 'parent_id' THEN format(
             $sql$EXISTS (SELECT FROM wi.work_items p WHERE p.id = i.parent_id AND %s)$sql$,
             wi._readable_sql('p'))
-        WHEN key = ANY ('{status, author_id, milestone, iteration, weight, health_status, closed_at,
-            start_date, due_date}') THEN format('i.%I IS NOT NULL', key)
+        WHEN key IN ('closed_at', 'start_date', 'due_date') THEN format('i.%I IS NOT NULL', key)
     END;
 END
 $$;
@@ -50,7 +46,8 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION wi._custom_field_sql(scan wi._scan, name text, value jsonb) RETURNS text
+-- Conditions on a custom value `v`. Each must hold for one of the item's values.
+CREATE FUNCTION wi._custom_value_tests(scan wi._scan, name text, value jsonb) RETURNS text[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_field wi.custom_fields := wi._filter_field(scan, name);
@@ -76,76 +73,56 @@ BEGIN
             WHEN 'multi_select' THEN ARRAY(SELECT format('v.value = %L', v) FROM unnest(v_values) v)
             ELSE ARRAY[format('v.value = ANY (%L)', v_values)] END;
     END IF;
-    RETURN (
-        SELECT coalesce(string_agg(format($sql$%sEXISTS (
-            SELECT FROM wi.work_item_custom_values v
-            WHERE v.work_item_id = i.id AND v.field_key = %L AND %s)$sql$,
-            CASE WHEN value = '"none"' THEN 'NOT ' END, v_field.key, test), ' AND '), 'true')
-        FROM unnest(v_tests) test);
+    RETURN ARRAY(SELECT format('v.field_key = %L AND %s', v_field.key, t) FROM unnest(v_tests) t);
 END
 $$;
 
-CREATE FUNCTION wi._relation_sql(scan wi._scan, key text, value jsonb) RETURNS text
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    v_ids bigint[];
-BEGIN
-    IF key IN ('blocked', 'blocking') THEN
-        RETURN format($sql$%sEXISTS (
-            SELECT FROM wi.work_item_links l JOIN wi.work_items o ON o.id = l.%I
-            WHERE l.%I = i.id AND l.link_type = 'blocks' AND o.state = 'opened' AND %s)$sql$,
-            CASE WHEN NOT wi._required(key, wi._boolean(key, value)) THEN 'NOT ' END,
-            CASE key WHEN 'blocked' THEN 'source_id' ELSE 'target_id' END,
-            CASE key WHEN 'blocked' THEN 'target_id' ELSE 'source_id' END, wi._readable_sql('o'));
-    END IF;
+CREATE FUNCTION wi._custom_field_sql(scan wi._scan, name text, value jsonb) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT coalesce(string_agg(format($sql$%sEXISTS (
+        SELECT FROM wi.work_item_custom_values v WHERE v.work_item_id = i.id AND %s)$sql$,
+        CASE WHEN value = '"none"' THEN 'NOT ' END, test), ' AND '), 'true')
+    FROM unnest(wi._custom_value_tests(scan, name, value)) test
+$$;
 
-    -- A hidden parent has no children, like one that does not exist.
-    v_ids := wi._readable_ids(scan.actor, wi._filter_ids(key, value));
-    IF key = 'parent_id' THEN
-        RETURN format('i.parent_id = ANY (%L)', v_ids);
-    END IF;
-    RETURN format($sql$i.id IN (
-        WITH RECURSIVE below AS (
+CREATE FUNCTION wi._blocks_sql(key text, value jsonb) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT format($sql$%sEXISTS (
+        SELECT FROM wi.work_item_links l JOIN wi.work_items o ON o.id = l.%I
+        WHERE l.%I = i.id AND l.link_type = 'blocks' AND o.state = 'opened' AND %s)$sql$,
+        CASE WHEN NOT wi._required(key, wi._boolean(key, value)) THEN 'NOT ' END,
+        CASE key WHEN 'blocked' THEN 'source_id' ELSE 'target_id' END,
+        CASE key WHEN 'blocked' THEN 'target_id' ELSE 'source_id' END, wi._readable_sql('o'))
+$$;
+
+-- A hidden item has no descendants, like one that does not exist.
+CREATE FUNCTION wi._descendants_sql(scan wi._scan, value jsonb) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT format($sql$WITH RECURSIVE below AS (
             SELECT c.id FROM wi.work_items c WHERE c.parent_id = ANY (%1$L) AND %2$s
             UNION
             SELECT c.id FROM below, LATERAL (
                 SELECT c.id FROM wi.work_items c WHERE c.parent_id = below.id AND %2$s OFFSET 0) c
         )
-        SELECT below.id FROM below)$sql$, v_ids, wi._readable_sql('c'));
-END
+        SELECT below.id FROM below$sql$,
+        wi._readable_ids(scan.actor, wi._filter_ids('descendant_of', value)), wi._readable_sql('c'))
 $$;
 
 -- A status's category is its root's to define, and the whole install has many roots.
-CREATE FUNCTION wi._status_category_sql(scan wi._scan, value jsonb) RETURNS text
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    v_categories wi.status_category[] := wi._filter_choices('status_category', value,
-        enum_range(NULL::wi.status_category)::text[])::wi.status_category[];
-BEGIN
-    IF scan.root_id IS NULL THEN
-        RETURN format($sql$i.status IS NOT NULL AND (
-            SELECT s.category FROM wi.namespaces n JOIN wi.work_item_statuses s
-                ON s.key = wi._fold(i.status) AND coalesce(s.root_namespace_id, 0) IN (0, n.root_id)
-            WHERE n.id = i.namespace_id
-            ORDER BY s.root_namespace_id NULLS LAST LIMIT 1) = ANY (%L)$sql$, v_categories);
-    END IF;
-    RETURN format('i.status = ANY (%L)', ARRAY(
-        SELECT s.name FROM unnest(wi._statuses(scan.root_id)) s
-        WHERE s.category = ANY (v_categories)));
-END
+CREATE FUNCTION wi._status_category_sql(value jsonb) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT format($sql$i.status IS NOT NULL AND (
+        SELECT s.category FROM wi.namespaces n JOIN wi.work_item_statuses s
+            ON s.key = wi._fold(i.status) AND coalesce(s.root_namespace_id, 0) IN (0, n.root_id)
+        WHERE n.id = i.namespace_id
+        ORDER BY s.root_namespace_id NULLS LAST LIMIT 1) = ANY (%L)$sql$,
+        wi._filter_categories(value))
 $$;
 
 CREATE FUNCTION wi._subscribed_sql(value jsonb) RETURNS text
 LANGUAGE sql STABLE AS $$
-    -- The first half only narrows the search to what indexes can find.
     SELECT CASE WHEN wi._required('subscribed', wi._boolean('subscribed', value))
-        THEN $sql$(i.author_id = ($1).actor
-            OR i.assignee_ids @> ARRAY[($1).actor] AND i.assignee_ids <> '{}'
-            OR i.id = ANY (ARRAY(
-                SELECT s.work_item_id FROM wi.work_item_subscriptions s
-                WHERE s.user_id = ($1).actor))) AND $sql$
-        ELSE 'NOT ' END
-        || $sql$coalesce(
+        THEN '' ELSE 'NOT ' END || $sql$coalesce(
             (SELECT s.subscribed FROM wi.work_item_subscriptions s
                 WHERE s.work_item_id = i.id AND s.user_id = ($1).actor),
             wi._involved(($1).actor, i.author_id, i.assignee_ids))$sql$
@@ -164,39 +141,23 @@ BEGIN
     CASE key
     WHEN 'ids', 'iids' THEN
         RETURN format('i.%I = ANY (%L)', left(key, -1), wi._filter_ids(key, value));
-    WHEN 'author_id' THEN
-        RETURN format('i.author_id = ANY (%L)', wi._filter_ids(key, value));
-    WHEN 'types' THEN
-        RETURN format('i.type = ANY (%L)', wi._filter_types(scan.root_id, value));
     WHEN 'state' THEN
         RETURN format('i.state = ANY (%L)', wi._filter_choices(key, value, '{opened, closed}'));
-    WHEN 'status' THEN
-        RETURN format('i.status = ANY (%L)', wi._filter_statuses(scan.root_id, value));
     WHEN 'status_category' THEN
-        RETURN wi._status_category_sql(scan, value);
-    WHEN 'confidential' THEN
-        RETURN format('i.confidential = %L', wi._required(key, wi._boolean(key, value)));
-    WHEN 'assignees', 'labels' THEN
-        RETURN CASE WHEN value = '[]' THEN 'true'
-            WHEN key = 'labels' THEN format('i.label_keys @> %L AND %s',
-                wi._filter_keys(key, value), wi._has_value_sql(key))
-            ELSE format('i.assignee_ids @> %L AND %s',
-                wi._filter_ids(key, value), wi._has_value_sql(key)) END;
-    WHEN 'milestone', 'iteration' THEN
-        RETURN format('i.%I = ANY (%L)', key, wi._filter_timeboxes(key::wi.timebox_kind, value));
-    WHEN 'health_status' THEN
-        RETURN format('i.health_status = ANY (%L)', wi._filter_health(value));
+        RETURN wi._status_category_sql(value);
     WHEN 'weight' THEN
-        IF jsonb_typeof(value) = 'array' THEN
-            RETURN format('i.weight = ANY (%L)', wi._filter_weights(value));
-        END IF;
         RETURN wi._range_sql(key, value, 'bigint');
     WHEN 'created_at', 'updated_at', 'closed_at' THEN
         RETURN wi._range_sql(key, value, 'timestamptz');
     WHEN 'start_date', 'due_date' THEN
         RETURN wi._range_sql(key, value, 'date');
-    WHEN 'parent_id', 'descendant_of', 'blocked', 'blocking' THEN
-        RETURN wi._relation_sql(scan, key, value);
+    WHEN 'parent_id' THEN
+        RETURN format('i.parent_id = ANY (%L)',
+            wi._readable_ids(scan.actor, wi._filter_ids(key, value)));
+    WHEN 'descendant_of' THEN
+        RETURN format('i.id IN (%s)', wi._descendants_sql(scan, value));
+    WHEN 'blocked', 'blocking' THEN
+        RETURN wi._blocks_sql(key, value);
     WHEN 'subscribed' THEN
         RETURN wi._subscribed_sql(value);
     WHEN 'custom' THEN
@@ -215,7 +176,7 @@ BEGIN
 END
 $$;
 
--- All of a filter's conditions but its search; NULL if there is none.
+-- The conditions of a filter without facets, but for its search; NULL if there is none.
 CREATE FUNCTION wi._conditions_sql(scan wi._scan, filter jsonb, depth integer) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -236,12 +197,16 @@ RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_search wi._search;
+    v_facets wi._facet_filter;
 BEGIN
     IF depth > 5 THEN
         PERFORM wi._fail('limit_exceeded', 'the filter nests "not" and "any" more than 5 deep');
     END IF;
     v_search := wi._search(wi._object(format('"%s"', key), filter, wi._filter_key_names()));
-    RETURN '(' || concat_ws(' AND ', 'true', wi._conditions_sql(scan, filter, depth),
+    v_facets := wi._facet_filter(scan.root_id, filter, depth);
+    RETURN '(' || concat_ws(' AND ', 'true',
+        'i.facets @@ ' || quote_literal(v_facets.query) || '::tsquery',
+        wi._conditions_sql(scan, v_facets.rest, depth),
         wi._description_exists_sql(nullif(concat_ws(' AND ',
             'd.search_vector @@ ' || quote_literal(v_search.words), v_search.condition), ''))
     ) || ')';

@@ -21,14 +21,18 @@ $$;
 -- Leaves out the items of unreleased and archived types.
 CREATE FUNCTION wi._without_hidden_types(scan wi._scan) RETURNS wi._scan
 LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_hidden tsquery;
 BEGIN
+    scan.exact := false;
     IF scan.root_id IS NOT NULL THEN
-        SELECT array_agg(t.name) INTO scan.hidden_types
+        SELECT string_agg(wi._facet_query(wi._facet('types', t.key)), ' | ')::tsquery INTO v_hidden
         FROM (
-            SELECT DISTINCT ON (t.key) t.name, t.availability FROM wi.work_item_types t
+            SELECT DISTINCT ON (t.key) t.key, t.availability FROM wi.work_item_types t
             WHERE t.root_namespace_id IS NULL OR t.root_namespace_id = scan.root_id
             ORDER BY t.key, t.root_namespace_id NULLS LAST
         ) t WHERE t.availability <> 'available';
+        scan.facets := coalesce(scan.facets && !!v_hidden, scan.facets, !!v_hidden);
     ELSE
         scan.condition := concat_ws(' AND ', scan.condition, format($sql$(i.type <> ALL (%L) OR (
             SELECT t.availability = 'available' FROM wi.namespaces n JOIN wi.work_item_types t
@@ -42,52 +46,27 @@ BEGIN
 END
 $$;
 
--- Moves the commonest filters into the scan's fields, for cached plans, and the rest into SQL.
-CREATE FUNCTION wi._with_filter(scan wi._scan, filter jsonb) RETURNS wi._scan
+-- The keys that are not facets. The commonest ranges and the search go into the scan's fields, for
+-- cached plans, and the others into SQL.
+CREATE FUNCTION wi._with_other_keys(scan wi._scan, filter jsonb) RETURNS wi._scan
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_wildcards constant jsonb[] := ARRAY['"any"', '"none"', '[]']::jsonb[];
+    v_pin text := CASE
+        WHEN filter ? 'ids' THEN 'ids'
+        WHEN filter ? 'iids' AND scan.only_namespace_id IS NOT NULL THEN 'iids'
+        WHEN filter -> 'parent_id' <> ALL (v_wildcards) THEN 'parent_id'
+        WHEN filter ? 'descendant_of' THEN 'descendant_of' END;
     v_search wi._search;
     v_range record;
 BEGIN
-    scan.filtered := true;
-    scan.pinned := filter ?| '{ids, descendant_of}'
-        OR filter ? 'iids' AND scan.only_namespace_id IS NOT NULL
-        OR (filter -> 'parent_id' <> ALL (v_wildcards)) IS TRUE;
-
-    IF filter ? 'types' THEN
-        scan.types := wi._filter_types(scan.root_id, filter -> 'types');
-        filter := filter - 'types';
+    scan.exact := false;
+    scan.other_keys := filter;
+    IF v_pin IS NOT NULL THEN
+        scan.pinned := wi._pinned_sql(scan, v_pin, filter -> v_pin);
+        filter := filter - v_pin;
     END IF;
-    IF filter -> 'labels' <> ALL (v_wildcards) THEN
-        scan.label_keys := wi._filter_keys('labels', filter -> 'labels');
-        filter := filter - 'labels';
-    END IF;
-    IF filter -> 'assignees' <> ALL (v_wildcards) THEN
-        scan.assignee_ids := wi._filter_ids('assignees', filter -> 'assignees');
-        filter := filter - 'assignees';
-    END IF;
-    IF filter -> 'author_id' <> ALL (v_wildcards) THEN
-        scan.author_ids := wi._filter_ids('author_id', filter -> 'author_id');
-        filter := filter - 'author_id';
-    END IF;
-    IF filter -> 'milestone' <> ALL (v_wildcards) THEN
-        scan.milestones := wi._filter_timeboxes('milestone', filter -> 'milestone');
-        filter := filter - 'milestone';
-    END IF;
-    IF filter ?| '{status, weight, health_status, created_at, updated_at, due_date}' THEN
-        IF filter -> 'status' <> ALL (v_wildcards) THEN
-            scan.statuses := wi._filter_statuses(scan.root_id, filter -> 'status');
-            filter := filter - 'status';
-        END IF;
-        IF jsonb_typeof(filter -> 'weight') IN ('number', 'array') THEN
-            scan.weights := wi._filter_weights(filter -> 'weight');
-            filter := filter - 'weight';
-        END IF;
-        IF filter -> 'health_status' <> ALL (v_wildcards) THEN
-            scan.health_statuses := wi._filter_health(filter -> 'health_status');
-            filter := filter - 'health_status';
-        END IF;
+    IF filter ?| '{created_at, updated_at, due_date}' THEN
         IF filter ? 'created_at' THEN
             v_range := wi._range('created_at', filter -> 'created_at', 'timestamptz');
             scan.created_from := v_range.low::timestamptz;
@@ -116,9 +95,6 @@ BEGIN
     IF filter <> '{}' THEN
         scan.condition := wi._conditions_sql(scan, filter, 0);
     END IF;
-    IF '{}' IN (scan.types, scan.milestones) THEN
-        scan.sources := '{}'::bigint[];
-    END IF;
     RETURN scan;
 END
 $$;
@@ -131,6 +107,7 @@ DECLARE
     v_scan wi._scan;
     v_states text[];
     v_rest jsonb;
+    v_facets wi._facet_filter;
 BEGIN
     -- A key or a list takes at least 8 bytes, so a small filter needs no check.
     IF pg_column_size(filter) > 800 OR pg_column_compression(filter) IS NOT NULL THEN
@@ -151,10 +128,16 @@ BEGIN
     END IF;
     v_scan.opened := 'opened' = ANY (v_states);
     v_scan.closed := 'closed' = ANY (v_states);
-    v_scan.filtered := false;
-    v_scan.pinned := false;
-    IF v_rest <> '{}' THEN
-        v_scan := wi._with_filter(v_scan, v_rest);
+    v_scan.filtered := v_rest <> '{}';
+    IF v_scan.filtered THEN
+        v_facets := wi._facet_filter(v_scan.root_id, v_rest, 0);
+        v_scan.facets := v_facets.query::tsquery;
+        v_scan.leads := v_facets.leads;
+        v_scan.exact := v_facets.exact;
+        v_scan.facet_prefix := v_facets.prefix;
+        IF v_facets.rest <> '{}' THEN
+            v_scan := wi._with_other_keys(v_scan, v_facets.rest);
+        END IF;
     END IF;
 
     IF NOT (CASE WHEN v_filter ? 'hidden_types'
@@ -171,7 +154,7 @@ BEGIN
             v_scan := wi._without_hidden_types(v_scan);
         END IF;
     END IF;
-    v_scan.plain := v_scan.sees_all AND NOT v_scan.filtered AND v_scan.hidden_types IS NULL
+    v_scan.plain := v_scan.sees_all AND NOT v_scan.filtered AND v_scan.facets IS NULL
         AND v_scan.condition IS NULL AND v_scan.tree_from IS NULL;
     RETURN v_scan;
 END

@@ -5,7 +5,7 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF value = 'null' THEN
         PERFORM wi._fail('invalid_argument', format('%s must not be null', key),
-            'Leave the key out, or pass "none" for the items without a value.');
+            'Leave the key out. Where an item can lack a value, "none" finds those that do.');
     END IF;
     RETURN CASE WHEN jsonb_typeof(value) = 'array' THEN value ELSE jsonb_build_array(value) END;
 END
@@ -35,41 +35,32 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION wi._filter_health(value jsonb) RETURNS wi.health_status[]
-LANGUAGE sql STABLE AS $$
-    SELECT wi._filter_choices('health_status', value,
-        enum_range(NULL::wi.health_status)::text[])::wi.health_status[]
-$$;
-
-CREATE FUNCTION wi._filter_weights(value jsonb) RETURNS integer[]
+CREATE FUNCTION wi._filter_weights(value jsonb) RETURNS text[]
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(
-        SELECT wi._required('weight', wi._integer('weight', v))::integer
+        SELECT wi._required('weight', wi._integer('weight', v))::text
         FROM unnest(wi._array('weight', wi._as_list('weight', value), 1000)) v);
 END
 $$;
 
--- Items hold a name as its definition spells it, so these find the spellings of the names given.
--- Without a root an unknown name is no error, since that would tell of other roots' definitions.
+-- The keys of types and of statuses. Without a root an unknown name is no error, since that would
+-- tell of other roots' definitions.
 
 CREATE FUNCTION wi._filter_types(root_id bigint, value jsonb) RETURNS text[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_keys text[] := wi._filter_keys('types', value);
-    v_names text[];
-    v_known text[];
+    v_key text;
 BEGIN
-    IF root_id IS NULL THEN
-        RETURN ARRAY(SELECT DISTINCT t.name FROM wi.work_item_types t WHERE t.key = ANY (v_keys));
-    END IF;
-    SELECT coalesce(array_agg(t.name), '{}'), coalesce(array_agg(t.key), '{}') INTO v_names, v_known
-    FROM wi.work_item_types t
-    WHERE t.key = ANY (v_keys) AND coalesce(t.root_namespace_id, 0) IN (0, root_id);
-    IF NOT v_keys <@ v_known THEN
-        PERFORM wi._type(root_id, (SELECT min(k) FROM unnest(v_keys) k WHERE k <> ALL (v_known)));
-    END IF;
-    RETURN v_names;
+    FOREACH v_key IN ARRAY CASE WHEN root_id IS NULL THEN '{}' ELSE v_keys END LOOP
+        PERFORM FROM wi.work_item_types t
+        WHERE t.key = v_key AND coalesce(t.root_namespace_id, 0) IN (0, root_id);
+        IF NOT FOUND THEN
+            PERFORM wi._type(root_id, v_key);
+        END IF;
+    END LOOP;
+    RETURN v_keys;
 END
 $$;
 
@@ -78,22 +69,24 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_keys text[] := wi._filter_keys('status', value);
 BEGIN
-    IF root_id IS NULL THEN
-        RETURN ARRAY(
-            SELECT DISTINCT s.name FROM wi.work_item_statuses s WHERE s.key = ANY (v_keys));
-    END IF;
-    RETURN ARRAY(SELECT (wi._status(root_id, k)).name FROM unnest(v_keys) k);
+    PERFORM wi._status(root_id, k) FROM unnest(v_keys) k WHERE root_id IS NOT NULL;
+    RETURN v_keys;
 END
 $$;
 
-CREATE FUNCTION wi._filter_timeboxes(kind wi.timebox_kind, value jsonb) RETURNS text[]
+CREATE FUNCTION wi._filter_categories(value jsonb) RETURNS wi.status_category[]
+LANGUAGE sql STABLE AS $$
+    SELECT wi._filter_choices('status_category', value,
+        enum_range(NULL::wi.status_category)::text[])::wi.status_category[]
+$$;
+
+CREATE FUNCTION wi._category_statuses(root_id bigint, value jsonb) RETURNS text[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_keys text[] := wi._filter_keys(kind::text, value);
+    v_categories wi.status_category[] := wi._filter_categories(value);
 BEGIN
     RETURN ARRAY(
-        SELECT DISTINCT t.title FROM wi.timeboxes t
-        WHERE t.key = ANY (v_keys) AND t.kind = _filter_timeboxes.kind);
+        SELECT s.key FROM unnest(wi._statuses(root_id)) s WHERE s.category = ANY (v_categories));
 END
 $$;
 

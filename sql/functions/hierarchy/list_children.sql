@@ -35,7 +35,7 @@ BEGIN
         v_index := 1;
         FOREACH v_access IN ARRAY wi._readable_items(actor, v_ids) LOOP
             v_index := array_position(v_ids, (v_access.item).id, v_index);
-            RETURN NEXT wi._item_row(v_access.item, (v_access.namespace).path,
+            RETURN NEXT wi._item_row(v_access.item, (v_access.namespace).path, id,
                 wi._cursor(v_ordering, v_ids[v_index] || '.'
                     || wi._masked(v_secret, v_ids[v_index], v_positions[v_index])));
             page_size := page_size - 1;

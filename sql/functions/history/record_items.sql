@@ -3,7 +3,7 @@
 CREATE FUNCTION wi._recorded_fields(item wi.work_items) RETURNS jsonb
 LANGUAGE sql STABLE AS $$
     SELECT (to_jsonb(item) - '{
-        id, root_namespace_id, traversal_key, traversal_ids, label_keys, assignee_ids,
+        id, root_namespace_id, traversal_key, traversal_ids, facets, assignee_ids,
         lock_version, updated_at, updated_by_id, closed_by_id,
         inherited_start_date, inherited_due_date
     }'::text[]) || jsonb_build_object('assignees', item.assignee_ids)

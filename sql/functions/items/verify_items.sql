@@ -19,13 +19,11 @@ BEGIN
             SELECT FROM wi.work_item_types t
             WHERE t.key = wi._fold(i.type) AND t.name = i.type
                 AND coalesce(t.root_namespace_id, 0) IN (0, n.root_id))),
-        ('item_label_keys', 'label_keys does not follow from its labels',
-            i.label_keys <> ARRAY(
+        ('item_facets', 'facets does not follow from its other columns',
+            i.facets <> wi._facets(i, ARRAY(
                 SELECT k.key
-                FROM unnest(i.labels) WITH ORDINALITY AS l (title, place),
-                    unnest(ARRAY[wi._fold(l.title), wi._label_scope(wi._fold(l.title))])
-                        WITH ORDINALITY AS k (key, place)
-                WHERE k.key IS NOT NULL ORDER BY l.place, k.place)),
+                FROM unnest(i.labels) l (title),
+                    unnest(ARRAY[wi._fold(l.title), wi._label_scope(wi._fold(l.title))]) k (key)))),
         ('item_labels', 'a label is defined neither on its namespace nor above', EXISTS (
             SELECT FROM unnest(i.labels) used (title)
             WHERE NOT EXISTS (

@@ -107,21 +107,19 @@ CREATE FUNCTION wi._lock_items_using(definition wi._definitions) RETURNS bigint[
 LANGUAGE plpgsql AS $$
 DECLARE
     v_reach bigint[] := wi._definition_reach(definition);
+    v_scope wi._scan;
     v_ids bigint[];
 BEGIN
     PERFORM wi._require_read_committed(format('rename or delete %ss', definition.kind));
-    IF definition.kind = 'label' THEN
-        v_ids := ARRAY(
-            SELECT i.id FROM wi.work_items i
-            WHERE i.namespace_id = ANY (v_reach) AND i.label_keys <> '{}'
-                AND i.label_keys @> ARRAY[definition.key]);
-    ELSE
-        v_ids := ARRAY(
-            SELECT i.id FROM wi.work_items i
-            WHERE i.namespace_id = ANY (v_reach) AND definition.key = wi._fold(
-                CASE definition.kind WHEN 'milestone' THEN i.milestone ELSE i.iteration END
-            ) COLLATE "C");
-    END IF;
+    v_scope := wi._scope(wi.system_actor(), definition.namespace_id, true);
+    v_ids := ARRAY(
+        SELECT f.work_item_id FROM wi.work_item_facets f
+        WHERE f.facet = wi._facet(definition.kind, definition.key) COLLATE "C"
+            AND f.state = ANY ('{opened, closed}')
+            AND f.traversal_key >= coalesce(v_scope.source_keys[1], v_scope.key_from)
+            AND f.traversal_key <= coalesce(v_scope.source_keys[1], v_scope.key_to)
+            AND (SELECT i.namespace_id FROM wi.work_items i WHERE i.id = f.work_item_id)
+                IN (SELECT unnest(v_reach)));
     PERFORM wi._lock_items(v_ids);
     RETURN v_ids;
 END

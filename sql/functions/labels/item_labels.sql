@@ -46,7 +46,7 @@ BEGIN
 END
 $$;
 
--- The value of work_items.label_keys.
+-- Checks an item's labels. Gives each title folded, and 'scope::*' for each scoped one.
 CREATE FUNCTION wi._label_keys(labels text[]) RETURNS text[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE

@@ -32,7 +32,8 @@ BEGIN
             SELECT wi._reference(n.path, i.iid) AS reference
             FROM wi.work_items i JOIN wi.namespaces n ON n.id = i.namespace_id
             WHERE i.id = ANY (v_ids)
-                AND v_scope = ANY (i.label_keys) AND v_key <> ALL (i.label_keys)
+                AND v_scope = ANY (wi._label_keys(i.labels))
+                AND v_key <> ALL (wi._label_keys(i.labels))
             ORDER BY i.id LIMIT 10
         ) c;
     END IF;

@@ -11,9 +11,9 @@ DECLARE
 BEGIN
     scan.opened := true;
     scan.closed := false;
-    v_one := format('RETURN ARRAY(%s);', wi._statement(plan, scan));
+    v_one := format('RETURN %s;', wi._statement(plan, scan));
     scan.closed := true;
-    v_both := format('RETURN ARRAY(%s);', wi._statement(plan, scan));
+    v_both := format('RETURN %s;', wi._statement(plan, scan));
     IF v_one <> v_both THEN
         v_one := format(E'IF scan.opened AND scan.closed THEN\n%s\nEND IF;\n%s', v_both, v_one);
     END IF;
@@ -27,17 +27,20 @@ LANGUAGE sql STABLE AS $$
     SELECT format(E'CASE plan\n%sELSE RETURN NULL;\nEND CASE;',
         string_agg(wi._plan_branch(p, scan), ''))
     FROM unnest(plans) p
-    WHERE p <> 'calendar' OR (scan.ordering).key_type = 'timestamptz'
+    WHERE (p <> 'calendar' OR (scan.ordering).key_type = 'timestamptz')
+        AND ((scan.ordering).field = 'created_at'
+            OR p NOT LIKE 'probe\_facet%' AND NOT (scan.plain AND p LIKE '%facet%'))
 $$;
 
 CREATE FUNCTION wi._compile_ordering(ordering wi._ordering) RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE
     v_walks constant text[] := '{probe_root, calendar, probe_namespace, merge_namespaces}'::text[];
+    v_facets constant text[] :=
+        '{by_facet, probe_facet, by_facet_namespaces, probe_facet_namespace}'::text[];
     v_scan wi._scan := jsonb_populate_record(NULL::wi._scan, '{
-        "root_id": 0, "sees_all": false, "label_keys": [], "assignee_ids": [], "author_ids": [],
-        "milestones": [], "types": [], "hidden_types": [], "weights": [], "health_statuses": [],
-        "statuses": [], "created_from": "epoch", "updated_from": "epoch", "due_from": "epoch"}');
+        "root_id": 0, "sees_all": false, "plain": false, "facets": "any",
+        "created_from": "epoch", "updated_from": "epoch", "due_from": "epoch"}');
     v_looks_up constant text := 'scan.looks_up_namespace OR scan.tree_from IS NOT NULL';
     v_cases text[];
 BEGIN
@@ -45,7 +48,8 @@ BEGIN
     IF ordering.condition IS NULL THEN
         v_scan.plain := true;
         v_cases := v_cases || format(E'WHEN scan.plain THEN\n%s', wi._plan_branches(
-            '{calendar, probe_root, read_root, read_namespace, merge_namespaces}', v_scan));
+            '{calendar, probe_root, read_root, read_namespace, merge_namespaces}' || v_facets,
+            v_scan));
         v_scan.plain := false;
     END IF;
     v_cases := v_cases || $sql$WHEN scan.condition IS NOT NULL OR scan.text_condition IS NOT NULL
@@ -55,12 +59,12 @@ BEGIN
     IF ordering.name IN ('created_desc', 'updated_desc') THEN
         v_scan.words := 'any'::tsquery;
         v_cases := v_cases || format(E'WHEN scan.words IS NOT NULL THEN\n%s',
-            wi._plan_branches(v_walks || 'by_words'::text, v_scan));
+            wi._plan_branches(v_walks || 'by_words'::text || v_facets, v_scan));
         v_scan.words := NULL;
         v_scan.looks_up_namespace := true;
         v_scan.tree_from := '';
         v_cases := v_cases || format(E'WHEN %s THEN\n%s', v_looks_up,
-            wi._plan_branches('{probe_root, calendar, by_label, by_assignee}', v_scan));
+            wi._plan_branches(v_walks || v_facets, v_scan));
         v_scan.looks_up_namespace := false;
         v_scan.tree_from := NULL;
     ELSE
@@ -73,9 +77,9 @@ BEGIN
         LANGUAGE plpgsql STABLE SET enable_sort = off AS %L$sql$,
         '_run_' || ordering.name,
         format(E'BEGIN\nCASE\n%s\nELSE\n%s\nEND CASE;\nEND', array_to_string(v_cases, E'\n'),
-            wi._plan_branches(v_walks || CASE WHEN ordering.name = ANY ((wi._sort_names())[:3])
-                THEN ARRAY(SELECT jsonb_object_keys(wi._filter_sources() - 'by_words'))
-                ELSE '{by_label, by_assignee}' END, v_scan)));
+            wi._plan_branches(v_facets || v_walks || CASE
+                WHEN ordering.name = ANY ((wi._sort_names())[:3])
+                THEN '{by_due_date, by_due_date_namespaces, by_id}'::text[] END, v_scan)));
     RETURN format($sql$WHEN %L THEN RETURN wi.%I(scan, plan);$sql$,
         ordering.name, '_run_' || ordering.name);
 END

@@ -19,6 +19,15 @@ BEGIN
 END
 $$;
 
+CREATE FUNCTION wi._readable_parents(actor bigint, ids bigint[]) RETURNS bigint[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN wi._readable_ids(actor, ARRAY(
+        SELECT DISTINCT i.parent_id FROM wi.work_items i
+        WHERE i.id = ANY (ids) AND (i.parent_id IS NOT NULL) IS TRUE));
+END
+$$;
+
 CREATE FUNCTION wi.list_items(
     actor bigint, namespace_id bigint, filter jsonb DEFAULT '{}', sort text DEFAULT 'created_desc',
     page_size integer DEFAULT 20, after text DEFAULT NULL
@@ -28,13 +37,20 @@ DECLARE
     v_page wi._page := wi._list(actor, namespace_id, filter, sort, page_size, after, false);
     v_field text := replace(replace(sort, '_desc', ''), '_asc', '');
 BEGIN
+    IF v_page.ids = '{}' THEN
+        RETURN;
+    END IF;
     -- The columns are those of wi._item_row, which would cost a third more per row. OFFSET 0 holds
     -- the plan to a nested loop, and that keeps the order of the ids.
     RETURN QUERY
     SELECT i.id, wi._reference(i.path, i.iid) COLLATE "default", i.namespace_id, i.iid, i.type,
         i.title, i.state::text, i.created_at, i.updated_at, i.closed_at, i.due_date, i.labels,
         i.assignee_ids, i.author_id, i.confidential, i.status, i.milestone, i.iteration,
-        i.start_date, i.weight, i.health_status::text, i.lock_version, wi._cursor(sort, i.place)
+        i.start_date, i.weight, i.health_status::text, i.lock_version,
+        CASE WHEN i.parent_id IS NOT NULL
+            AND i.parent_id = ANY ((SELECT wi._readable_parents(actor, v_page.ids))::bigint[])
+            THEN i.parent_id END,
+        wi._cursor(sort, i.place)
     FROM unnest(v_page.ids) WITH ORDINALITY AS page (id, number), LATERAL (
         SELECT i.*, (SELECT n.path FROM wi.namespaces n WHERE n.id = i.namespace_id),
             wi._place(i, v_field, v_page.keys[page.number]) AS place

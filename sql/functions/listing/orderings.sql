@@ -63,15 +63,18 @@ BEGIN
     ELSIF sort = 'relevance' THEN
         v_ordering := wi._blank_ordering(sort, '{"key_type": "bigint"}');
         v_ordering.key_sql := $sql$wi._relevance(d.search_vector, ($1).ranked_words)$sql$;
-        v_ordering.join_sql := $sql$JOIN wi.work_item_descriptions d
-            ON d.work_item_id = i.id AND d.root_namespace_id = i.root_namespace_id$sql$;
+        v_ordering.join_sql := $sql$, LATERAL (
+            SELECT d.search_vector FROM wi.work_item_descriptions d
+            WHERE d.work_item_id = i.id AND d.root_namespace_id = i.root_namespace_id
+            OFFSET 0) d$sql$;
     ELSIF length(sort) < 1000 AND sort ~ '^custom\..+_(asc|desc)$' THEN
         v_ordering := wi._blank_ordering(sort,
             '{"key_sql": "v.value", "key_type": "jsonb", "nullable": true}');
         v_ordering.name := 'custom';
         v_ordering.field := wi._fold(substring(sort FROM '^custom\.(.+)_'));
-        v_ordering.join_sql := $sql$JOIN wi.work_item_custom_values v
-            ON v.work_item_id = i.id AND v.field_key = (($1).ordering).field$sql$;
+        v_ordering.join_sql := $sql$, LATERAL (
+            SELECT v.value FROM wi.work_item_custom_values v
+            WHERE v.work_item_id = i.id AND v.field_key = (($1).ordering).field OFFSET 0) v$sql$;
     ELSE
         PERFORM wi._fail('invalid_argument', format('unknown sort %s', wi._quote(sort)),
             format('The sorts are: %s, relevance, custom.FIELD_asc and custom.FIELD_desc.',

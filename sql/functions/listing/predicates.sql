@@ -22,25 +22,8 @@ CREATE FUNCTION wi._fields_sql(scan wi._scan) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN concat_ws(E'\n        AND ', 'true',
-        CASE WHEN scan.label_keys IS NOT NULL THEN $sql$(($1).label_keys IS NULL
-            OR i.label_keys @> ($1).label_keys AND i.label_keys <> '{}')$sql$ END,
-        CASE WHEN scan.assignee_ids IS NOT NULL THEN $sql$(($1).assignee_ids IS NULL
-            OR i.assignee_ids @> ($1).assignee_ids AND i.assignee_ids <> '{}')$sql$ END,
-        CASE WHEN scan.author_ids IS NOT NULL
-            THEN '(($1).author_ids IS NULL OR i.author_id = ANY (($1).author_ids))' END,
-        CASE WHEN scan.milestones IS NOT NULL
-            THEN '(($1).milestones IS NULL OR i.milestone = ANY (($1).milestones))' END,
-        CASE WHEN scan.types IS NOT NULL
-            THEN '(($1).types IS NULL OR i.type = ANY (($1).types))' END,
-        CASE WHEN scan.hidden_types IS NOT NULL
-            THEN '(($1).hidden_types IS NULL OR i.type <> ALL (($1).hidden_types))' END,
-        CASE WHEN scan.weights IS NOT NULL
-            THEN '(($1).weights IS NULL OR i.weight = ANY (($1).weights))' END,
-        CASE WHEN scan.health_statuses IS NOT NULL
-            THEN $sql$(($1).health_statuses IS NULL
-            OR i.health_status = ANY (($1).health_statuses))$sql$ END,
-        CASE WHEN scan.statuses IS NOT NULL
-            THEN '(($1).statuses IS NULL OR i.status = ANY (($1).statuses))' END,
+        CASE WHEN scan.facets IS NOT NULL
+            THEN '(($1).facets IS NULL OR i.facets @@ ($1).facets)' END,
         CASE WHEN scan.created_from IS NOT NULL THEN $sql$(($1).created_from IS NULL
             OR i.created_at BETWEEN ($1).created_from AND ($1).created_to)$sql$ END,
         CASE WHEN scan.updated_from IS NOT NULL THEN $sql$(($1).updated_from IS NULL
@@ -107,30 +90,15 @@ BEGIN
 END
 $$;
 
--- The same rows, put so that the planner can choose among all the indexes.
-CREATE FUNCTION wi._where_sql(scan wi._scan) RETURNS text
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    RETURN concat_ws(E'\n        AND ',
-        CASE
-            WHEN scan.only_namespace_id IS NOT NULL THEN 'i.namespace_id = ($1).only_namespace_id'
-            WHEN cardinality(scan.sources) <= 1000 THEN 'i.namespace_id = ANY (($1).sources)'
-            WHEN scan.root_id IS NULL THEN NULL
-            WHEN scan.whole_root AND scan.tree_from IS NULL
-                THEN 'i.root_namespace_id = ($1).root_id'
-            ELSE $sql$i.namespace_id IN (
-                SELECT n.id FROM wi.namespaces n
-                WHERE n.traversal_key >= ($1).scope_key
-                    AND n.traversal_key < wi._subtree_end(($1).scope_key))$sql$
-        END,
-        CASE WHEN scan.filtered AND scan.root_id IS NOT NULL AND scan.former_roots IS NULL
-            THEN 'i.root_namespace_id = ($1).root_id' END,
-        CASE WHEN scan.opened AND scan.closed THEN wi._any_state_sql() ELSE wi._one_state_sql() END,
-        wi._fields_sql(scan),
-        wi._access_sql(scan),
-        (scan.ordering).condition,
-        scan.condition,
-        CASE WHEN (scan.ordering).name = 'relevance' THEN wi._text_sql(scan)
-            ELSE wi._description_exists_sql(wi._text_sql(scan)) END);
-END
+-- The tests for rows whose state and key range an index has settled.
+CREATE FUNCTION wi._scope_test_sql(scan wi._scan) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT '(i.namespace_id = ($1).only_namespace_id) IS NOT FALSE AND ' || wi._row_test_sql(scan)
+$$;
+
+-- All the tests, for rows that come from an index which knows neither scope nor state.
+CREATE FUNCTION wi._whole_test_sql(scan wi._scan) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT format('(($1).opened AND ($1).closed OR %s) AND %s AND %s',
+        wi._one_state_sql(), wi._key_range_sql(), wi._scope_test_sql(scan))
 $$;

@@ -26,19 +26,17 @@ CREATE TYPE wi._scan AS (
     looks_up_namespace boolean,
     -- The namespaces that hold all that the actor may read, where that is known for free.
     sources bigint[],
+    -- The traversal keys of those, or of only_namespace_id; NULL while items' copies may lag.
+    source_keys text[],
 
     -- What. The commonest filters have fields, which cached plans read; the rest is SQL text.
     opened boolean,
     closed boolean,
-    types text[],
-    hidden_types text[],
-    label_keys text[],
-    assignee_ids bigint[],
-    author_ids bigint[],
-    milestones text[],
-    statuses text[],
-    weights integer[],
-    health_statuses wi.health_status[],
+    -- These four are a wi._facet_filter's, but `exact` speaks of the whole filter.
+    facets tsquery,
+    leads text[],
+    exact boolean,
+    facet_prefix text,
     created_from timestamptz,
     created_to timestamptz,
     updated_from timestamptz,
@@ -50,8 +48,10 @@ CREATE TYPE wi._scan AS (
     text_condition text,
     condition text,
     filtered boolean,
-    -- The filter names few items, so that no ordered walk is worth trying.
-    pinned boolean,
+    -- The filter's keys that facets do not decide.
+    other_keys jsonb,
+    -- SQL for the ids that one of those names. No ordered walk is then worth trying.
+    pinned text,
     -- Nothing but the key range and the state is left to check.
     plain boolean,
 
@@ -63,6 +63,8 @@ CREATE TYPE wi._scan AS (
     wanted integer,
     budget bigint,
     given_ids bigint[],
+    given_facets text[],
+    given_candidates text,
     explain boolean
 );
 

@@ -5,29 +5,38 @@ DECLARE
     v_now timestamptz := statement_timestamp();
     v_from text := coalesce(scan.scope_key, '');
     v_to text := coalesce(wi._subtree_end(scan.scope_key), '~');
+    v_ids bigint[];
+    v_guest_in bigint[];
 BEGIN
+    SELECT array_agg(m.namespace_id), array_agg(m.namespace_id) FILTER (WHERE m.role < 'reporter')
+    INTO v_ids, v_guest_in
+    FROM wi.members m
+    WHERE m.user_id = scan.actor AND m.expires_at > v_now
+        AND (m.role >= 'reporter' OR NOT scan.reads_all);
+    IF v_ids IS NULL AND scan.reads_all THEN
+        RETURN scan;
+    END IF;
+
     -- A multirange is a set that a cached plan can search by halving; an array it would scan.
-    SELECT range_agg(int8range(g.id, g.id + 1)) FILTER (WHERE g.kind = 'project'),
-        range_agg(int8range(g.id, g.id + 1)) FILTER (WHERE g.kind = 'project' AND g.reporter),
-        array_agg(g.id) FILTER (WHERE g.kind = 'group'),
-        array_agg(g.id) FILTER (WHERE g.kind = 'group' AND g.reporter),
-        coalesce(array_agg(g.id), '{}')
-    INTO scan.reads_projects, scan.sees_projects, scan.reads_groups, scan.sees_groups, scan.sources
-    FROM (
-        SELECT m.namespace_id AS id, m.role >= 'reporter' AS reporter, (
-            SELECT n.kind FROM wi.namespaces n
-            WHERE n.id = m.namespace_id
-                AND (n.traversal_key >= v_from AND n.traversal_key < v_to) IS TRUE) AS kind
-        FROM wi.members m
-        WHERE m.user_id = scan.actor AND m.expires_at > v_now
-            AND (m.role >= 'reporter' OR NOT scan.reads_all)
-        OFFSET 0
-    ) g
-    WHERE g.kind IS NOT NULL;
+    SELECT range_agg(int8range(n.id, n.id + 1)) FILTER (WHERE n.kind = 'project'),
+        array_agg(n.id) FILTER (WHERE n.kind = 'group'),
+        coalesce(array_agg(n.id), '{}'), array_agg(n.traversal_key)
+    INTO scan.reads_projects, scan.reads_groups, scan.sources, scan.source_keys
+    FROM wi.namespaces n
+    WHERE n.id = ANY (v_ids) AND (n.traversal_key >= v_from AND n.traversal_key < v_to) IS TRUE;
+    scan.sees_projects := scan.reads_projects;
+    scan.sees_groups := scan.reads_groups;
+    IF v_guest_in IS NOT NULL THEN
+        SELECT nullif(scan.reads_projects - range_agg(int8range(g.id, g.id + 1)), '{}'),
+            nullif(ARRAY(SELECT unnest(scan.reads_groups) EXCEPT SELECT unnest(v_guest_in)), '{}')
+        INTO scan.sees_projects, scan.sees_groups
+        FROM unnest(v_guest_in) g (id);
+    END IF;
 
     scan.looks_up_namespace := scan.by_visibility OR scan.reads_groups IS NOT NULL;
     IF scan.looks_up_namespace OR scan.reads_all THEN
         scan.sources := NULL;
+        scan.source_keys := NULL;
     ELSIF cardinality(scan.sources) = 1 THEN
         scan.only_namespace_id := scan.sources[1];
     END IF;
@@ -95,6 +104,7 @@ BEGIN
 
     IF v_namespace.kind = 'project' OR NOT descendants THEN
         v_scan.only_namespace_id := namespace_id;
+        v_scan.source_keys := ARRAY[v_scan.scope_key];
         v_scan.reads_all := v_access.role IS NOT NULL;
         v_scan.sources := CASE WHEN NOT v_scan.reads_all THEN '{}'::bigint[] END;
     ELSE
@@ -109,6 +119,7 @@ BEGIN
     -- A stale namespace always has a row under its present root.
     PERFORM FROM wi.stale_namespaces s WHERE s.stored_root_id = v_namespace.root_id LIMIT 1;
     IF FOUND THEN
+        v_scan.source_keys := NULL;
         v_scan.former_roots := wi._former_roots(v_namespace.root_id);
         v_behind := v_scan.whole_root IS NOT TRUE OR v_scan.former_roots IS NOT NULL
             OR wi._root_is_behind(v_namespace.root_id);

@@ -33,27 +33,29 @@ END
 $$;
 
 -- One root's or namespace's items in one state, from the cursor on, straight off a sort index.
-CREATE FUNCTION wi._in_order_sql(ordering wi._ordering, conditions text, once boolean) RETURNS text
+CREATE FUNCTION wi._in_order_sql(ordering wi._ordering, rows text, conditions text, once boolean)
+RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    RETURN format($sql$SELECT %s AS key, i.* FROM wi.work_items i
+    RETURN format($sql$SELECT %s AS key, i.* FROM %s i
         WHERE %s AND %s ORDER BY %s$sql$,
-        wi._key_sql(ordering), conditions, wi._bounds_sql(ordering, once),
+        wi._key_sql(ordering), rows, conditions, wi._bounds_sql(ordering, once),
         wi._order_by_sql(ordering, wi._key_sql(ordering), 'i.id'));
 END
 $$;
 
 -- The first `most` of those items in the states that are wanted, to be called `i`.
-CREATE FUNCTION wi._in_states_sql(scan wi._scan, place text, most text) RETURNS text
+CREATE FUNCTION wi._in_states_sql(scan wi._scan, rows text, place text, most text) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN CASE WHEN scan.opened AND scan.closed THEN format(
         '((%s LIMIT %3$s) UNION ALL (%2$s LIMIT %3$s) ORDER BY %4$s LIMIT %3$s)',
-        wi._in_order_sql(scan.ordering, place || $sql$ AND i.state = 'opened'$sql$, false),
-        wi._in_order_sql(scan.ordering, place || $sql$ AND i.state = 'closed'$sql$, false),
+        wi._in_order_sql(scan.ordering, rows, place || $sql$ AND i.state = 'opened'$sql$, false),
+        wi._in_order_sql(scan.ordering, rows, place || $sql$ AND i.state = 'closed'$sql$, false),
         most, wi._order_by_sql(scan.ordering, 'key', 'id'))
     ELSE format('(%s LIMIT %s)',
-        wi._in_order_sql(scan.ordering, place || ' AND ' || wi._one_state_sql(), false), most) END;
+        wi._in_order_sql(scan.ordering, rows, place || ' AND ' || wi._one_state_sql(), false),
+        most) END;
 END
 $$;
 
@@ -76,7 +78,8 @@ $$;
 CREATE FUNCTION wi._read_sql(scan wi._scan, place text) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    RETURN format('SELECT i.id FROM %s i', wi._in_states_sql(scan, place, '($1).wanted'));
+    RETURN format('SELECT i.id FROM %s i',
+        wi._in_states_sql(scan, $sql$wi.work_items$sql$, place, '($1).wanted'));
 END
 $$;
 
@@ -87,18 +90,9 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN format($sql$SELECT i.id FROM %s i WHERE (%s AND %s) IS TRUE
     UNION ALL (SELECT NULL FROM %s i OFFSET ($1).budget)$sql$,
-        wi._in_states_sql(scan, place, '($1).budget'), wi._key_range_sql(), wi._row_test_sql(scan),
-        wi._in_states_sql(scan, place, '($1).budget + 1'));
-END
-$$;
-
--- All the tests, for rows that come from an index which knows neither scope nor state.
-CREATE FUNCTION wi._whole_test_sql(scan wi._scan) RETURNS text
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    RETURN concat_ws(E'\n        AND ',
-        format('(($1).opened AND ($1).closed OR %s)', wi._one_state_sql()), wi._key_range_sql(),
-        '(i.namespace_id = ($1).only_namespace_id) IS NOT FALSE', wi._row_test_sql(scan));
+        wi._in_states_sql(scan, $sql$wi.work_items$sql$, place, '($1).budget'),
+        wi._key_range_sql(), wi._row_test_sql(scan),
+        wi._in_states_sql(scan, $sql$wi.work_items$sql$, place, '($1).budget + 1'));
 END
 $$;
 
@@ -140,15 +134,28 @@ LANGUAGE sql STABLE AS $$
     WHERE way.descending = (scan.ordering).descending
 $$;
 
+-- A source's matches in order, as (key, id, known). A walk that has rows to test gives up at the
+-- budget: the row there then stands for all that follow, and is not known.
+CREATE FUNCTION wi._matches_sql(scan wi._scan, conditions text) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_rows text := wi._in_order_sql(scan.ordering, $sql$wi.work_items$sql$, conditions, true);
+BEGIN
+    RETURN format(CASE WHEN scan.plain THEN 'SELECT i.key, i.id, true AS known FROM (%s) i'
+        ELSE $sql$SELECT r.key, r.id, r.place <= ($1).budget AS known FROM (
+            SELECT i.key, i.id, %2$s AS ok, row_number() OVER (ROWS UNBOUNDED PRECEDING) AS place
+            FROM (%1$s LIMIT ($1).budget + 1) i
+        ) r WHERE r.ok OR r.place > ($1).budget$sql$ END, v_rows, wi._row_test_sql(scan));
+END
+$$;
+
 -- Takes each source's first match, keeps the best of those, and reads on only from them: from the
 -- n-th best at most wanted - n + 1 rows, and none past the worst one kept if the page is full.
 CREATE FUNCTION wi._merge_sql(scan wi._scan, source_column text) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_ordering wi._ordering := scan.ordering;
-    -- IS TRUE hides the test from the planner, which might otherwise leave the sort index for it.
-    v_conditions text := format('i.%I = s.source AND i.state = s.state AND (%s) IS TRUE',
-        source_column, wi._row_test_sql(scan));
+    v_conditions text := format('i.%I = s.source AND i.state = s.state', source_column);
     v_worst text := format(
         '%s %s coalesce((SELECT h.key FROM heads h WHERE h.place = ($1).wanted), (SELECT %s))',
         wi._key_sql(v_ordering), CASE WHEN v_ordering.descending THEN '>=' ELSE '<=' END,
@@ -168,9 +175,10 @@ BEGIN
             ORDER BY %3$s LIMIT ($1).wanted
         ) s
     )
-    SELECT r.id FROM heads s, LATERAL (%2$s LIMIT ($1).wanted - s.place + 1) r ORDER BY %3$s$sql$,
-        wi._in_order_sql(v_ordering, v_conditions, true),
-        wi._in_order_sql(v_ordering, v_conditions || ' AND ' || v_worst, true),
+    SELECT CASE WHEN r.known THEN r.id END
+    FROM heads s, LATERAL (%2$s LIMIT ($1).wanted - s.place + 1) r ORDER BY %3$s$sql$,
+        wi._matches_sql(scan, v_conditions),
+        wi._matches_sql(scan, v_conditions || ' AND ' || v_worst),
         wi._order_by_sql(v_ordering, 'r.key', 'r.id'));
 END
 $$;
@@ -187,38 +195,30 @@ BEGIN
 END
 $$;
 
--- The plans that read one filter's own index, and what they read.
-CREATE FUNCTION wi._filter_sources() RETURNS jsonb
-LANGUAGE sql IMMUTABLE AS $$
-    SELECT jsonb_build_object(
-        'by_id', $sql$wi.work_items i WHERE i.id = ANY (($1).given_ids)$sql$,
-        'by_label', $sql$wi.work_items i
-            WHERE i.label_keys @> ($1).label_keys AND i.label_keys <> '{}'$sql$,
-        'by_assignee', $sql$wi.work_items i
-            WHERE i.assignee_ids @> ($1).assignee_ids AND i.assignee_ids <> '{}'$sql$,
-        'by_author', $sql$wi.work_items i WHERE i.author_id = ANY (($1).author_ids)$sql$,
-        'by_milestone', $sql$wi.work_items i
-            WHERE i.milestone = ANY (($1).milestones) AND i.root_namespace_id = ($1).root_id$sql$,
-        'by_status', $sql$wi.work_items i
-            WHERE i.status = ANY (($1).statuses) AND i.root_namespace_id = ($1).root_id$sql$,
-        'by_health', $sql$wi.work_items i WHERE i.health_status = ANY (($1).health_statuses)
-            AND i.root_namespace_id = ($1).root_id$sql$,
-        'by_weight', $sql$wi.work_items i WHERE i.weight = ANY (($1).weights)
-            AND i.root_namespace_id = ($1).root_id AND $sql$ || wi._any_state_sql(),
-        'by_due_date', $sql$wi.work_items i WHERE i.due_date BETWEEN ($1).due_from AND ($1).due_to
-            AND i.root_namespace_id = ($1).root_id AND $sql$ || wi._any_state_sql(),
-        'by_type', $sql$wi.work_items i WHERE i.type = ANY (($1).types) AND i.type <> 'issue'
-            AND i.root_namespace_id = ($1).root_id$sql$,
-        'by_words', $sql$wi.work_item_descriptions d,
-            LATERAL (SELECT * FROM wi.work_items i WHERE i.id = d.work_item_id OFFSET 0) i
-            WHERE d.root_namespace_id = ($1).root_id AND d.search_vector @@ ($1).words$sql$)
+-- The same for a `source` that is known to be within the budget, and ends in a condition.
+CREATE FUNCTION wi._sorted_sql(scan wi._scan, source text) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT format('SELECT i.id FROM %s AND (%s AND %s AND %s) IS TRUE ORDER BY %s',
+        source, wi._key_range_sql(), wi._scope_test_sql(scan), wi._bounds_sql(scan.ordering, true),
+        wi._order_by_sql(scan.ordering, wi._key_sql(scan.ordering), 'i.id'))
 $$;
 
+-- Sorts `matches`, by a key that may be in another table.
+CREATE FUNCTION wi._computed_sort_sql(scan wi._scan, matches text) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT format('SELECT i.id FROM (SELECT i.* FROM %s OFFSET 0) i %s WHERE %s ORDER BY %s',
+        matches, (scan.ordering).join_sql, wi._bounds_sql(scan.ordering, true),
+        wi._order_by_sql(scan.ordering, wi._key_sql(scan.ordering), 'i.id'))
+$$;
+
+-- A plan as an expression for the array of ids.
 CREATE FUNCTION wi._statement(plan text, scan wi._scan) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_place text := CASE WHEN plan LIKE '%\_root' THEN 'i.root_namespace_id = ($1).root_id'
         ELSE 'i.namespace_id = ($1).only_namespace_id' END;
+    -- Rows that an index alone can count, so that the plan need not start if they are too many.
+    v_counted text;
     v_rows text;
 BEGIN
     CASE plan
@@ -226,6 +226,10 @@ BEGIN
         v_rows := wi._read_sql(scan, v_place);
     WHEN 'probe_root', 'probe_namespace' THEN
         v_rows := wi._probe_sql(scan, v_place);
+    WHEN 'probe_facet' THEN
+        v_rows := wi._facet_probe_sql(scan, 'i.root_namespace_id = ($1).root_id');
+    WHEN 'probe_facet_namespace' THEN
+        v_rows := wi._facet_probe_sql(scan, 'i.traversal_key = ($1).source_keys[1]');
     WHEN 'probe_field' THEN
         v_rows := wi._field_probe_sql(scan);
     WHEN 'calendar' THEN
@@ -234,15 +238,30 @@ BEGIN
         v_rows := wi._merge_sql(scan, 'namespace_id');
     WHEN 'merge_roots' THEN
         v_rows := wi._merge_sql(scan, 'root_namespace_id');
-    WHEN 'planner' THEN
-        v_rows := wi._gather_sql(scan, format($sql$wi.work_items i %s WHERE %s$sql$,
-            (scan.ordering).join_sql, wi._where_sql(scan)), 'true');
-    ELSE
-        IF plan = 'by_words' THEN
-            scan.words := NULL;
-        END IF;
-        v_rows := wi._gather_sql(scan, wi._filter_sources() ->> plan, wi._whole_test_sql(scan));
+    WHEN 'by_facet', 'by_facet_namespaces' THEN
+        v_counted := wi._in_facets_sql('($1).given_facets', plan = 'by_facet_namespaces');
+        v_rows := wi._by_facet_sql(scan, v_counted);
+    WHEN 'by_due_date', 'by_due_date_namespaces' THEN
+        v_counted := format($sql$wi.work_items i
+            WHERE i.due_date BETWEEN ($1).due_from AND ($1).due_to AND %s AND %s$sql$,
+            CASE plan WHEN 'by_due_date' THEN 'i.root_namespace_id = ($1).root_id'
+                ELSE 'i.namespace_id = ANY (($1).given_ids)' END, wi._any_state_sql());
+        v_rows := wi._sorted_sql(scan, v_counted);
+    WHEN 'by_id' THEN
+        v_rows := wi._sorted_sql(scan, $sql$wi.work_items i WHERE i.id = ANY (($1).given_ids)$sql$);
+    WHEN 'by_words' THEN
+        scan.words := NULL;
+        v_rows := wi._gather_sql(scan, $sql$wi.work_item_descriptions d,
+            LATERAL (SELECT * FROM wi.work_items i WHERE i.id = d.work_item_id OFFSET 0) i
+            WHERE d.root_namespace_id = ($1).root_id AND d.search_vector @@ ($1).words$sql$,
+            wi._whole_test_sql(scan));
+    WHEN 'by_candidates' THEN
+        v_rows := wi._computed_sort_sql(scan, wi._among_sql(scan, scan.given_candidates));
+    WHEN 'all_matches' THEN
+        v_rows := wi._computed_sort_sql(scan, wi._all_matches_sql(scan));
     END CASE;
-    RETURN format('%s LIMIT ($1).wanted', v_rows);
+    RETURN format(CASE WHEN v_counted IS NULL THEN 'ARRAY(%s LIMIT ($1).wanted)'
+        ELSE $sql$(CASE WHEN EXISTS (SELECT FROM %2$s OFFSET ($1).budget) THEN '{NULL}'::bigint[]
+        ELSE ARRAY(%1$s LIMIT ($1).wanted) END)$sql$ END, v_rows, v_counted);
 END
 $$;

@@ -18,8 +18,8 @@ DECLARE
     v_statement text;
 BEGIN
     IF v_ids IS NULL THEN
-        v_statement := format('SELECT ARRAY(%s)', wi._statement(plan, scan));
-        IF plan = 'planner' THEN
+        v_statement := 'SELECT ' || wi._statement(plan, scan);
+        IF plan IN ('by_candidates', 'all_matches') THEN
             EXECUTE v_statement INTO v_ids USING scan;
         ELSE
             v_ids := wi._execute_in_order(v_statement, scan);
@@ -27,10 +27,11 @@ BEGIN
     END IF;
     IF scan.explain THEN
         steps := steps || (plan, (scan.ordering).name,
-            CASE WHEN plan !~ '^(merge|read)' THEN scan.budget END,
+            CASE WHEN plan !~ '^(read|all)' AND NOT (plan LIKE 'merge%' AND scan.plain)
+                THEN scan.budget END,
             cardinality(array_remove(v_ids, NULL)), array_position(v_ids, NULL) IS NULL,
             v_statement IS NULL, round(extract(epoch FROM clock_timestamp() - v_started) * 1000, 3),
-            wi._statement(plan, scan))::wi.list_step;
+            coalesce(v_statement, 'SELECT ' || wi._statement(plan, scan)))::wi.list_step;
     END IF;
     RETURN (v_ids, array_position(v_ids, NULL) IS NULL, NULL, steps)::wi._page;
 END

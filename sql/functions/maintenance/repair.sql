@@ -105,8 +105,8 @@ $$;
 CREATE FUNCTION wi._repair_items(violations wi.violation[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-    v_ids bigint[] := wi._subjects(violations, '{item_path, item_closed_at, item_label_keys,
-        item_labels, description_row, search_vector}');
+    v_ids bigint[] := wi._subjects(violations, '{item_path, item_closed_at, item_facets,
+        facet_rows, item_labels, description_row, search_vector}');
     v_batch bigint[];
     v_used record;
 BEGIN
@@ -119,7 +119,7 @@ BEGIN
         PERFORM wi._repair_descriptions(v_batch);
         -- The items' trigger derives whatever is cleared.
         UPDATE wi.work_items i
-        SET traversal_key = NULL, label_keys = NULL,
+        SET traversal_key = NULL, facets = NULL,
             closed_at = coalesce(i.closed_at, i.updated_at)
         WHERE i.id = ANY (v_batch);
 
@@ -129,6 +129,9 @@ BEGIN
         WHERE i.id = ANY (v_batch);
         PERFORM wi._define_labels(v_used.namespace_ids, v_used.titles);
     END LOOP;
+    IF wi._subjects(violations, '{facet_rows}') <> '{}' THEN
+        PERFORM wi._repair_facets(wi._subjects(violations, '{facet_rows}'));
+    END IF;
 END
 $$;
 

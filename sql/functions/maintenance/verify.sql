@@ -5,6 +5,7 @@ BEGIN
     RETURN QUERY SELECT * FROM wi._verify_moves();
     RETURN QUERY SELECT * FROM wi._verify_items();
     RETURN QUERY SELECT * FROM wi._verify_descriptions();
+    RETURN QUERY SELECT * FROM wi._verify_facets();
     RETURN QUERY SELECT * FROM wi._verify_counts();
     RETURN QUERY SELECT * FROM wi._verify_hierarchy();
     RETURN QUERY SELECT * FROM wi._verify_links();

@@ -26,8 +26,8 @@ CREATE FUNCTION wi._items_of_user(user_id bigint) RETURNS bigint[]
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(
-        SELECT i.id FROM wi.work_items i
-        WHERE i.author_id = user_id OR i.assignee_ids <> '{}' AND i.assignee_ids @> ARRAY[user_id]
+        SELECT i.id FROM wi.work_items i WHERE i.author_id = user_id
+        UNION SELECT * FROM wi._items_with('assignees', user_id::text)
         UNION SELECT v.work_item_id FROM wi.work_item_custom_values v
             WHERE v.kind = 'user' AND v.value = to_jsonb(user_id)
         UNION SELECT c.item_id FROM wi._contributions(user_id) c
