@@ -15,8 +15,8 @@ from benchmarks.listing.text import Writer
 from benchmarks.listing.timing import prepare
 
 BATCH = 1000
-# One statement writes what a create leaves behind: the item, its facets, description, history row and
-# usage event. Every trigger and foreign key is off, and nothing is checked.
+# One statement writes what a create leaves behind: the item, its facets, description, history row
+# and usage event. Every trigger and foreign key is off, and nothing is checked.
 BARE = """
     WITH given AS (
         SELECT nextval('wi.work_items_id_seq') AS id, g.*, ARRAY(

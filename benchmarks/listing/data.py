@@ -136,7 +136,7 @@ PLACE = """
         rank)
     SELECT s.id, n.id, n.root_id, n.traversal_ids, n.traversal_key, s.iid, s.type, s.title, s.state,
         s.created_at, s.updated_at, s.closed_at, s.confidential, s.author_id, s.assignee_ids,
-        s.labels, wi._facets(jsonb_populate_record(NULL::wi.work_items, to_jsonb(s) - 'description'),
+        s.labels, wi._facets(jsonb_populate_record(NULL::wi.work_items, to_jsonb(s)),
             wi._label_keys(s.labels)),
         s.milestone, s.start_date, s.due_date, s.weight, s.health_status, s.id * 1048576
     FROM staged s JOIN wi.namespaces n ON n.id = s.namespace_id ORDER BY s.id;

@@ -1,8 +1,8 @@
 """The three published designs, as SQL over the same rows.
 
-Each may use every index that pywi has on work_items, and those of INDEXES. Each is prepared with its
-values written in, so it runs the plan made for those very values and pays for no planning. It is
-told the scope's path and which kind of member asks, and only checks the membership.
+Each may use every index that pywi has on work_items, and those of INDEXES. Each is prepared with
+its values written in, so it runs the plan made for those very values and pays for no planning. It
+is told the scope's path and which kind of member asks, and only checks the membership.
 """
 
 from collections.abc import Callable

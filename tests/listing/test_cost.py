@@ -18,7 +18,7 @@ def test_a_few_matches_in_a_crowd_are_found_without_reading_it(wi, org):
     )
     epic = wi.create_item(org.owner, org.acme, "epic", "Plan")
     fields = {"labels": ["rare"], "custom": {"Size": "S"}, "parent_id": epic, "weight": 7}
-    fields |= {"iteration": "Sprint", "start_date": "2030-01-01", "assignees": [org.guest]}
+    fields |= {"iteration": "Sprint", "assignees": [org.guest]}
     needle = wi.create_item(org.owner, org.api, "issue", "Needle", fields)
     wi.link_items(org.owner, wi.create_item(org.owner, org.web, "issue", "Bar"), needle, "blocks")
     request = {"namespace_id": org.api, "type": "issue", "title": "Hay"}
@@ -31,7 +31,7 @@ def test_a_few_matches_in_a_crowd_are_found_without_reading_it(wi, org):
         ({"custom": {"Size": "S"}}, "created_desc"),
         ({"labels": "rare"}, "custom.Size_asc"),
         ({"descendant_of": epic}, "title_asc"),
-        ({"start_date": {"gte": "2030-01-01"}}, "created_desc"),
+        ({"weight": {"gte": 5}}, "created_desc"),
         ({"blocked": True}, "created_desc"),
         ({"subscribed": True}, "created_desc"),
     ]
