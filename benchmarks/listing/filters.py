@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from benchmarks.harness import Bench, geometric_mean, print_table
 from benchmarks.listing import data, text
-from benchmarks.listing.rivals import Case, Scope
-from benchmarks.listing.timing import best_rival, race_list
+from benchmarks.listing.rivals import Case, Scope, statements
+from benchmarks.listing.timing import best_rival, planned_each_time, race_list
 
 SCOPES = {
     "root": data.ROOT,
@@ -70,6 +71,9 @@ def cases(bench: Bench) -> Iterator[tuple[tuple[str, ...], Case]]:
                 others = (WORD_FIRST.format(filter[key]),) if key == "search" else ()
                 case = Case(scope, actor, "created_desc", 20, "opened", filter, condition, others)
                 yield (scope_name, actor_name, f"{frequency} value", key), case
+                for sort in ("updated_desc", "rank") if key == "labels" else ():
+                    names = (scope_name, actor_name, f"{frequency} value", f"{key} by {sort}")
+                    yield names, replace(case, sort=sort)
             for sort in SORTS:
                 state = "closed" if sort.startswith("closed") else "opened"
                 yield (scope_name, actor_name, "sort", sort), Case(scope, actor, sort, state=state)
@@ -81,13 +85,17 @@ def run(bench: Bench) -> None:
         times = race_list(bench, case, all=False)
         ours, rival = times["pywi"], best_rival(times)
         results.append((ours - 1.5 * rival, names, ours, rival))
+        planned = planned_each_time(bench, statements(case), times)
         for group in ("all", *names[:3]):
-            groups[group].append(rival / ours)
+            groups[group].append((rival / ours, planned / ours))
 
     print_table(
-        ["cases", "number", "geometric mean"],
-        [[group, len(r), f"{geometric_mean(r):.2f}x"] for group, r in groups.items()],
-        "Filters and sorts: best rival / pywi",
+        ["cases", "number", "rivals planned beforehand", "planned for each call"],
+        [
+            [group, len(pairs), *(f"{geometric_mean(r):.2f}x" for r in zip(*pairs, strict=True))]
+            for group, pairs in groups.items()
+        ],
+        "Filters and sorts: geometric mean of best rival / pywi",
     )
     print_table(
         ["case", "pywi", "best rival", "past 1.5x by"],
@@ -97,4 +105,6 @@ def run(bench: Bench) -> None:
         ],
         "The ten worst (ms)",
     )
+    for place, name in ((2, "pywi"), (3, "best rival")):
+        print(f"Geometric mean time of {name}: {geometric_mean(r[place] for r in results):.2f} ms")
     print(f"More than 1.5x + 0.5 ms behind: {sum(r[0] > 0.5 for r in results)} of {len(results)}")

@@ -92,6 +92,17 @@ def race(bench: Bench, ours: Call, rivals: Mapping[str, str], all: bool = True) 
     return times
 
 
+def planned_each_time(bench: Bench, rivals: Mapping[str, str], times: Mapping[str, float]) -> float:
+    """The best rival's median milliseconds without a prepared statement, as GitLab runs them."""
+    execute = bench.owner.connection.pgconn.exec_
+    limit = 1.5 * best_rival(times) + 3
+    return min(
+        median(timed(partial(execute, sql.encode())) for _ in range(5))
+        for name, sql in rivals.items()
+        if name in times and times[name] <= limit
+    )
+
+
 def race_list(bench: Bench, case: Case, all: bool = True) -> dict[str, float]:
     return race(bench, list_items(bench, case), statements(case), all)
 
