@@ -55,6 +55,7 @@ BEGIN
         FROM (
             SELECT DISTINCT n.root_id, i.type
             FROM wi.work_items i JOIN wi.namespaces n ON n.id = i.namespace_id
+            OFFSET 0  -- Otherwise the type is looked up for each item.
         ) used
         WHERE (wi._find_type(used.root_id, used.type)).id IS NOT NULL
     ), items AS NOT MATERIALIZED (

@@ -8,7 +8,16 @@ DECLARE
     v_lane integer := CASE WHEN current_setting('transaction_isolation') LIKE 'read %'
         THEN -1 ELSE pg_backend_pid() % 64 END;
     v_change record;
+    v_old wi.work_items := old_items[1];
+    v_new wi.work_items := new_items[1];
 BEGIN
+    -- The commonest write: an edit of one item that leaves it in its count.
+    IF cardinality(new_items) = 1
+        AND (v_old.root_namespace_id, v_old.type, v_old.state, v_old.confidential)
+            = (v_new.root_namespace_id, v_new.type, v_new.state, v_new.confidential)
+    THEN
+        RETURN;
+    END IF;
     FOR v_change IN
         SELECT i.root_namespace_id, i.type, i.state, i.confidential,
             sum(CASE WHEN i.ordinality <= cardinality(old_items) THEN -1 ELSE 1 END) AS difference

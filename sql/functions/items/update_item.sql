@@ -57,7 +57,7 @@ DECLARE
     v_root_id bigint;
     v_item wi.work_items;
     v_changed boolean;
-    v_old wi.work_items[] := '{}'::wi.work_items[];
+    v_old wi._item_access[] := '{}'::wi._item_access[];
     v_new wi.work_items[] := '{}'::wi.work_items[];
     v_versions integer[] := '{}'::integer[];
 BEGIN
@@ -92,7 +92,7 @@ BEGIN
             v_item := wi._edited(actor, v_item);
             v_item.updated_at :=
                 coalesce(wi._timestamp('updated_at', v_fields -> 'updated_at'), v_item.updated_at);
-            v_old := v_old || v_access.item;
+            v_old := v_old || v_access;
             v_new := v_new || v_item;
         END IF;
         v_versions := v_versions || v_item.lock_version;

@@ -22,6 +22,8 @@ DECLARE
     v_after record := wi._after_time(v_ordering, after, 'infinity');
     v_todo wi.work_item_todos;
     v_access wi._item_access;
+    v_type wi._item_type;
+    v_root_id bigint;
 BEGIN
     PERFORM wi._audience(actor), wi._check_page_size(page_size);
     FOR v_todo IN
@@ -32,8 +34,13 @@ BEGIN
     LOOP
         v_access := (wi._readable_items(actor, ARRAY[v_todo.work_item_id]))[1];
         CONTINUE WHEN v_access.role IS NULL;
-        CONTINUE WHEN 'current_user_todos'
-            <> ALL ((wi._type((v_access.namespace).root_id, (v_access.item).type)).widgets);
+        IF (v_type.name, v_root_id)
+            IS DISTINCT FROM ((v_access.item).type, (v_access.namespace).root_id)
+        THEN
+            v_root_id := (v_access.namespace).root_id;
+            v_type := wi._type(v_root_id, (v_access.item).type);
+        END IF;
+        CONTINUE WHEN 'current_user_todos' <> ALL (v_type.widgets);
         RETURN NEXT (v_todo.id, v_todo.work_item_id,
             wi._reference((v_access.namespace).path, (v_access.item).iid), (v_access.item).title,
             v_todo.reason, v_todo.created_at,

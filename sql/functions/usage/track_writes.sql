@@ -29,7 +29,7 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION wi._track_updates(actor bigint, old_items wi.work_items[], items wi.work_items[])
+CREATE FUNCTION wi._track_updates(actor bigint, before wi._item_access[], items wi.work_items[])
 RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -45,7 +45,8 @@ BEGIN
     END IF;
     FOREACH v_new IN ARRAY items LOOP
         v_index := v_index + 1;
-        v_old := old_items[v_index];
+        v_old := (before[v_index]).item;
+        v_new.root_namespace_id := (before[v_index]).namespace.root_id;
         FOREACH v_event IN ARRAY array_remove(ARRAY[
             CASE WHEN v_new.title <> v_old.title THEN 'users_updating_work_item_title' END,
             CASE WHEN v_new.start_date IS DISTINCT FROM v_old.start_date
@@ -63,7 +64,7 @@ BEGIN
             CONTINUE WHEN v_key = ANY (v_recorded);
             -- Only the latest are remembered: a repeat is harmless, and a long search is not.
             v_recorded := v_key || v_recorded[:31];
-            PERFORM wi._track_item(actor, v_event, v_new);
+            PERFORM wi._track_items(actor, v_event, ARRAY[v_new]);
         END LOOP;
     END LOOP;
 END
