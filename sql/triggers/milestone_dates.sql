@@ -5,14 +5,10 @@ CREATE FUNCTION wi._refresh_milestone(milestone wi.timeboxes) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     v_namespace_ids bigint[] := wi._lock_subtree(milestone.namespace_id);
-    v_ids bigint[];
 BEGIN
     PERFORM wi._require_current_items(v_namespace_ids);
-    v_ids := ARRAY(
-        SELECT i.id FROM wi.work_items i
-        WHERE i.namespace_id = ANY (v_namespace_ids) AND i.parent_id IS NOT NULL
-            AND wi._fold(i.milestone) COLLATE "C" = milestone.key);
-    PERFORM wi._refresh_items(v_ids);
+    PERFORM wi._refresh_items(
+        wi._hierarchy_members(wi._items_having(v_namespace_ids, 'milestone', milestone.key)));
 END
 $$;
 

@@ -105,7 +105,7 @@ BEGIN
         SELECT t.key AS name, t.value AS definition FROM jsonb_each(v_theirs) t
         WHERE t.value IS DISTINCT FROM v_ours -> t.key
     LOOP
-        v_ids := wi._items_of_type(namespace_ids, v_type.name);
+        v_ids := wi._items_having(namespace_ids, 'type', v_type.name);
         IF (wi._find_type(new_root_id, v_type.name)).id IS NOT NULL THEN
             PERFORM wi._join_type(actor, v_ids, new_root_id, v_type.name);
             IF (wi._type(new_root_id, v_type.name)).groups_only THEN
@@ -137,23 +137,26 @@ LANGUAGE plpgsql AS $$
 DECLARE
     v_field wi.custom_fields;
     v_there wi.custom_fields;
+    v_ids bigint[];
     v_used record;
     v_hidden record;
 BEGIN
     FOR v_field IN
         SELECT f.* FROM wi.custom_fields f WHERE f.root_namespace_id = old_root_id ORDER BY f.key
     LOOP
+        v_ids := wi._items_having(namespace_ids, 'field', v_field.key);
         SELECT array_agg(i.id) AS ids, array_agg(DISTINCT i.type) AS types,
             array_agg(DISTINCT v.value) FILTER (WHERE v_field.options IS NOT NULL) AS options
         INTO v_used
-        FROM wi.work_item_custom_values v JOIN wi.work_items i ON i.id = v.work_item_id
-        WHERE v.field_key = v_field.key AND i.namespace_id = ANY (namespace_ids);
+        FROM wi.work_item_custom_values v, LATERAL (
+            SELECT i.id, i.type FROM wi.work_items i WHERE i.id = v.work_item_id LIMIT 1) i
+        -- IS TRUE keeps it from the field's index, which has every root's values.
+        WHERE v.work_item_id = ANY (v_ids) AND (v.field_key = v_field.key) IS TRUE;
         SELECT count(*) > 0 AS held,
             array_agg(DISTINCT v) FILTER (WHERE v #>> '{}' = ANY (v_field.options)) AS options
         INTO v_hidden
-        FROM wi.work_item_hidden_custom_values h JOIN wi.work_items i ON i.id = h.work_item_id,
-            unnest(h.held) v
-        WHERE h.field_key = v_field.key AND i.namespace_id = ANY (namespace_ids);
+        FROM wi.work_item_hidden_custom_values h, unnest(h.held) v
+        WHERE h.work_item_id = ANY (v_ids) AND (h.field_key = v_field.key) IS TRUE;
         v_there := wi._find_custom_field(new_root_id, v_field.name);
         IF v_there.options IS NOT NULL AND v_hidden.options IS NOT NULL THEN
             PERFORM wi._put_custom_field(new_root_id, v_field.name,
@@ -192,23 +195,19 @@ BEGIN
 END
 $$;
 
--- The pairs of types whose restriction the root of these namespaces has to supply.
-CREATE FUNCTION wi._pairs_in_use(namespace_ids bigint[]) RETURNS jsonb
+-- The pairs of types whose restriction the root of these items has to supply.
+CREATE FUNCTION wi._pairs_in_use(ids bigint[]) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN to_jsonb(ARRAY(
-        SELECT jsonb_build_object('parent_type', p.type, 'child_type', c.type)
-        FROM wi.work_items p JOIN wi.work_items c ON c.parent_id = p.id
-        WHERE p.namespace_id = ANY (namespace_ids)
-        GROUP BY p.type, c.type
-        UNION ALL
-        SELECT jsonb_build_object(
-            'source_type', s.type, 'target_type', t.type, 'link_type', l.link_type)
-        FROM wi.work_items s
-        JOIN wi.work_item_links l ON l.source_id = s.id
-        JOIN wi.work_items t ON t.id = l.target_id
-        WHERE s.namespace_id = ANY (namespace_ids)
-        GROUP BY s.type, t.type, l.link_type));
+        SELECT jsonb_build_object('child_type', c.type,
+            'parent_type', (SELECT p.type FROM wi.work_items p WHERE p.id = c.parent_id))
+        FROM wi.work_items c WHERE c.parent_id = ANY (ids)
+        UNION
+        SELECT jsonb_build_object('link_type', l.link_type,
+            'source_type', (SELECT s.type FROM wi.work_items s WHERE s.id = l.source_id),
+            'target_type', (SELECT t.type FROM wi.work_items t WHERE t.id = l.target_id))
+        FROM wi.work_item_links l WHERE l.source_id = ANY (ids)));
 END
 $$;
 
@@ -254,6 +253,7 @@ DECLARE
     v_hint text;
     v_before jsonb := wi._configuration(now_is.root_id);
     v_namespace_ids bigint[];
+    v_ids bigint[];
     v_pairs jsonb;
     v_copied_types text[];
 BEGIN
@@ -263,7 +263,8 @@ BEGIN
         -- A later change of that root's configuration, from an older snapshot, fails with 40001.
         UPDATE wi.namespaces n SET revision = n.revision + 1 WHERE n.id = now_is.root_id;
         v_namespace_ids := wi._subtree_ids(now_is.id);
-        v_pairs := wi._pairs_in_use(v_namespace_ids);
+        v_ids := wi._items_in(v_namespace_ids);
+        v_pairs := wi._pairs_in_use(v_ids);
         PERFORM wi._carry_statuses(actor, v_namespace_ids, was.root_id, now_is.root_id);
         v_copied_types :=
             wi._carry_types(actor, v_namespace_ids, was.root_id, now_is.root_id, v_pairs);
@@ -274,10 +275,8 @@ BEGIN
                 'bring types, statuses, fields or restrictions into a root');
         END IF;
         PERFORM wi._refit_items(ARRAY(
-            SELECT i.id FROM wi.work_items i
-            WHERE i.namespace_id = ANY (v_namespace_ids)
-                AND (SELECT true FROM wi.work_item_hidden_values h
-                    WHERE h.work_item_id = i.id LIMIT 1)));
+            SELECT DISTINCT h.work_item_id FROM wi.work_item_hidden_values h
+            WHERE h.work_item_id = ANY (v_ids)));
     END IF;
     IF now_is.id = was.root_id THEN
         PERFORM wi._clear_configuration(was.root_id);

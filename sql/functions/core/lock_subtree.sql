@@ -50,22 +50,52 @@ BEGIN
 END
 $$;
 
+-- A parent and a child on different sides of the namespaces' border can be found from either side.
+-- This is the smaller one, since the root that is being changed often is most of the install.
+CREATE FUNCTION wi._smaller_side(namespace_ids bigint[]) RETURNS bigint[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_budget bigint := 100;
+    v_others bigint[];
+BEGIN
+    WHILE NOT wi._hold_fewer_items(namespace_ids, v_budget) LOOP
+        v_others := ARRAY(
+            SELECT n.id FROM wi.namespaces n
+            WHERE (n.id IN (SELECT unnest(namespace_ids))) IS NOT TRUE LIMIT v_budget);
+        IF cardinality(v_others) < v_budget AND wi._hold_fewer_items(v_others, v_budget) THEN
+            RETURN v_others;
+        END IF;
+        v_budget := v_budget * 8;
+    END LOOP;
+    RETURN namespace_ids;
+END
+$$;
+
+-- An item of each hierarchy that reaches out of the namespaces, and for a deletion also the items'
+-- neighbours. STABLE, so that it sees the other side, which is not locked, in one snapshot.
+CREATE FUNCTION wi._items_across(namespace_ids bigint[], to_delete boolean) RETURNS bigint[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_side bigint[] :=
+        CASE WHEN to_delete THEN namespace_ids ELSE wi._smaller_side(namespace_ids) END;
+    v_ids bigint[] := wi._items_in(v_side);
+    v_neighbours bigint[] := CASE WHEN to_delete THEN wi._neighbours(v_ids) END;
+BEGIN
+    RETURN v_neighbours || ARRAY(
+        SELECT i.parent_id FROM wi.work_items i WHERE i.namespace_id = ANY (v_side)
+        UNION
+        SELECT child.id FROM wi.work_items child WHERE child.parent_id = ANY (v_ids)
+        EXCEPT
+        SELECT unnest(v_ids || NULL::bigint));
+END
+$$;
+
 -- Locks the hierarchies that reach out of the namespaces. A writer outside can hold no others, and
--- may need one of these namespaces next. A deletion also needs those of the items' neighbours.
+-- may need one of these namespaces next.
 CREATE FUNCTION wi._lock_shared_trees(namespace_ids bigint[], to_delete boolean) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM wi._lock_trees(ARRAY(
-        WITH inside AS (
-            SELECT i.id, i.parent_id FROM wi.work_items i WHERE i.namespace_id = ANY (namespace_ids)
-        )
-        SELECT inside.parent_id FROM inside WHERE inside.parent_id IS NOT NULL
-        UNION
-        SELECT child.id FROM inside JOIN wi.work_items child ON child.parent_id = inside.id
-        UNION
-        SELECT unnest(wi._neighbours(ARRAY(SELECT inside.id FROM inside))) WHERE to_delete
-        EXCEPT
-        SELECT inside.id FROM inside));
+    PERFORM wi._lock_trees(wi._items_across(namespace_ids, to_delete));
 END
 $$;
 
@@ -79,7 +109,8 @@ $$;
 
 -- Waits for every writer in a subtree, keeps new ones out, and returns the subtree's ids.
 -- `other_ids` are held against changes of the tree only, so their writers go on. A caller that
--- will write items or roll-ups must ask for the trees, which reads every item.
+-- will write items or roll-ups must ask for the trees, which reads every item inside the subtree or
+-- every item outside it.
 --
 -- The subtree can grow during a wait, and a writer's transaction can come to need a second
 -- namespace, so no order of locks is safe. This waits long only while it holds nothing: when a

@@ -11,7 +11,7 @@ BEGIN
     v_field := wi._custom_field(root_id, wi._given_name('name', name));
     v_before := wi._configuration(root_id);
     IF erase_values THEN
-        v_ids := wi._items_with_field(wi._affected_namespaces(root_id), v_field.key);
+        v_ids := wi._items_having(wi._affected_namespaces(root_id), 'field', v_field.key);
         DELETE FROM wi.work_item_custom_values v
         WHERE v.work_item_id = ANY (v_ids) AND v.field_key = v_field.key;
         DELETE FROM wi.work_item_hidden_custom_values h

@@ -22,20 +22,6 @@ BEGIN
 END
 $$;
 
--- The items in those namespaces that have a value of the field, hidden or not.
-CREATE FUNCTION wi._items_with_field(namespace_ids bigint[], key text) RETURNS bigint[]
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    RETURN ARRAY(
-        SELECT i.id FROM wi.work_items i
-        WHERE i.namespace_id = ANY (namespace_ids) AND i.id IN (
-            SELECT v.work_item_id FROM wi.work_item_custom_values v WHERE v.field_key = key
-            UNION ALL
-            SELECT h.work_item_id FROM wi.work_item_hidden_custom_values h
-            WHERE h.field_key = key));
-END
-$$;
-
 CREATE FUNCTION wi._edited_options(field wi.custom_fields, fields jsonb) RETURNS text[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE

@@ -15,7 +15,7 @@ BEGIN
     WHERE f.root_namespace_id = root_id AND f.key = v_old_key;
 
     IF v_new_key <> v_old_key THEN
-        v_ids := wi._items_with_field(wi._affected_namespaces(root_id), v_old_key);
+        v_ids := wi._items_having(wi._affected_namespaces(root_id), 'field', v_old_key);
         PERFORM wi._refuse_items(actor,
             ARRAY(
                 SELECT h.work_item_id FROM wi.work_item_hidden_custom_values h
@@ -64,7 +64,7 @@ BEGIN
         RETURN;
     END IF;
 
-    v_ids := wi._items_with_field(wi._affected_namespaces(root_id), v_field.key);
+    v_ids := wi._items_having(wi._affected_namespaces(root_id), 'field', v_field.key);
     UPDATE wi.custom_fields f
     SET options = v_options, default_values = wi._renamed_values(f.default_values, v_renames)
     WHERE f.id = v_field.id;

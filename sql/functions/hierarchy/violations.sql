@@ -131,29 +131,26 @@ BEGIN
 END
 $$;
 
--- The items in these namespaces that have a parent or children.
-CREATE FUNCTION wi._hierarchy_members(namespace_ids bigint[]) RETURNS bigint[]
+-- Those of the items that have a parent or children.
+CREATE FUNCTION wi._hierarchy_members(ids bigint[]) RETURNS bigint[]
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(
         SELECT i.id FROM wi.work_items i
-        WHERE i.namespace_id = ANY (namespace_ids) AND (i.parent_id IS NOT NULL
+        WHERE i.id = ANY (ids) AND (i.parent_id IS NOT NULL
             OR (SELECT true FROM wi.work_items c WHERE c.parent_id = i.id LIMIT 1)));
 END
 $$;
 
 -- The parent-child pairs that break a rule under the configuration and the namespace tree as they
--- stand: those with an end among the items, else those with an end in the root, else all.
-CREATE FUNCTION wi._hierarchy_violations(root_id bigint DEFAULT NULL, ids bigint[] DEFAULT NULL)
+-- stand: those with an end among the items, or else all.
+CREATE FUNCTION wi._hierarchy_violations(ids bigint[] DEFAULT NULL)
 RETURNS SETOF wi._hierarchy_violation
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_child_ids bigint[];
     v_found wi._hierarchy_violation[];
 BEGIN
-    IF ids IS NULL AND root_id IS NOT NULL THEN
-        ids := wi._hierarchy_members(wi._subtree_ids(root_id));
-    END IF;
     IF ids IS NULL THEN
         v_child_ids := ARRAY(SELECT i.id FROM wi.work_items i WHERE i.parent_id IS NOT NULL);
     ELSE

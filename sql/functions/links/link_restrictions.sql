@@ -21,25 +21,6 @@ BEGIN
 END
 $$;
 
--- The links with an end in a namespace or below it.
-CREATE FUNCTION wi._links_under(namespace_id bigint) RETURNS wi.work_item_links[]
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    RETURN ARRAY(
-        SELECT DISTINCT linked.link
-        FROM wi.namespaces top
-        JOIN wi.namespaces n ON n.traversal_key >= top.traversal_key
-            AND n.traversal_key < wi._subtree_end(top.traversal_key)
-        JOIN wi.work_items i ON i.namespace_id = n.id
-        CROSS JOIN LATERAL (
-            SELECT l FROM wi.work_item_links l WHERE l.source_id = i.id
-            UNION ALL
-            SELECT l FROM wi.work_item_links l WHERE l.target_id = i.id
-        ) linked (link)
-        WHERE top.id = _links_under.namespace_id);
-END
-$$;
-
 -- Those of the links that the restrictions of their source's root refuse, or that have an end
 -- whose type lacks the widget.
 CREATE FUNCTION wi._broken_links(links wi.work_item_links[]) RETURNS wi.work_item_links[]

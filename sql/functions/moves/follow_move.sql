@@ -1,5 +1,5 @@
--- Whether a move between the roots can change a rule or a roll-up. Finding out which reads every
--- item, and is spared while both keep the built-in types and restrictions.
+-- Whether a move between the roots can change a rule or a roll-up. Finding out which reads
+-- items, and is spared while both keep the built-in types and restrictions.
 CREATE FUNCTION wi._rules_may_differ(old_root_id bigint, new_root_id bigint) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -18,16 +18,22 @@ CREATE FUNCTION wi._follow_change_of_root(actor bigint, was wi.namespaces, now_i
 RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
+    v_before jsonb := wi._configuration(was.root_id);
     v_recheck boolean := wi._rules_may_differ(was.root_id, now_is.root_id);
+    v_changes wi.configuration_change[];
     v_ids bigint[];
 BEGIN
     PERFORM wi._carry_configuration(actor, was, now_is);
     IF v_recheck THEN
         v_ids := wi._subtree_ids(now_is.id);
-        PERFORM wi._refresh_rollups(v_ids);
+        v_changes := wi._configuration_changes(v_before, wi._configuration(now_is.root_id));
+        PERFORM wi._refresh_rollups(v_ids, wi._types_to_recheck(v_changes, 'types'));
         PERFORM wi._refuse_hierarchy(actor, (
-            SELECT v FROM wi._hierarchy_violations(NULL, wi._hierarchy_members(v_ids)) v LIMIT 1));
-        PERFORM wi._require_allowed_links(actor, wi._links_under(now_is.id));
+            SELECT v FROM wi._hierarchy_violations(
+                wi._items_of_types(v_ids, wi._types_to_recheck(v_changes, 'hierarchy'))) v
+            LIMIT 1));
+        PERFORM wi._require_allowed_links(actor,
+            wi._links_of(wi._items_of_types(v_ids, wi._types_to_recheck(v_changes, 'links'))));
     END IF;
 END
 $$;

@@ -32,8 +32,7 @@ BEGIN
     v_namespace := wi._authorize_deletion(actor, id, recursive);
 
     -- In batches, since the items' triggers hold all rows of a statement in memory.
-    v_item_ids := ARRAY(
-        SELECT i.id FROM wi.work_items i WHERE i.namespace_id = ANY (v_ids) ORDER BY i.id DESC);
+    v_item_ids := ARRAY(SELECT i FROM unnest(wi._items_in(v_ids)) i ORDER BY i DESC);
     FOR v_first IN 1..cardinality(v_item_ids) BY 10000 LOOP
         v_batch := v_item_ids[v_first:v_first + 9999];
         DELETE FROM wi.work_items i WHERE i.id = ANY (v_batch);

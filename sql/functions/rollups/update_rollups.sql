@@ -77,10 +77,10 @@ BEGIN
 END
 $$;
 
--- The same for whole namespaces, which the caller has locked.
-CREATE FUNCTION wi._refresh_rollups(namespace_ids bigint[]) RETURNS void
+-- The same for the items of some types, or of all, in namespaces that the caller has locked.
+CREATE FUNCTION wi._refresh_rollups(namespace_ids bigint[], types text[] DEFAULT NULL) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM wi._refresh_items(wi._hierarchy_members(namespace_ids));
+    PERFORM wi._refresh_items(wi._hierarchy_members(wi._items_of_types(namespace_ids, types)));
 END
 $$;

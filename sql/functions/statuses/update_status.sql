@@ -2,6 +2,7 @@ CREATE FUNCTION wi._rename_status(root_id bigint, old_name text, new_name text) 
 LANGUAGE plpgsql AS $$
 DECLARE
     v_namespace_ids bigint[];
+    v_ids bigint[];
 BEGIN
     IF new_name = old_name THEN
         RETURN;
@@ -21,8 +22,8 @@ BEGIN
     FROM wi.work_items i
     WHERE i.namespace_id = ANY (v_namespace_ids) AND h.work_item_id = i.id AND h.widget = 'status'
         AND h.data ->> 'status' = old_name;
-    UPDATE wi.work_items i SET status = new_name
-    WHERE i.namespace_id = ANY (v_namespace_ids) AND i.status = old_name;
+    v_ids := wi._items_having(v_namespace_ids, 'status', old_name);
+    UPDATE wi.work_items i SET status = new_name WHERE i.id = ANY (v_ids);
 END
 $$;
 

@@ -30,14 +30,3 @@ BEGIN
     END IF;
 END
 $$;
-
-CREATE FUNCTION wi._refit_type(root_id bigint, type text) RETURNS void
-LANGUAGE plpgsql AS $$
-DECLARE
-    v_namespace_ids bigint[] := wi._subtree_ids(root_id);
-BEGIN
-    PERFORM wi._refit_items(ARRAY(
-        SELECT i.id FROM wi.work_items i
-        WHERE i.namespace_id = ANY (v_namespace_ids) AND i.type = _refit_type.type));
-END
-$$;

@@ -3,7 +3,7 @@ RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     v_type wi.work_item_types := wi._find_type(root_id, old_name);
-    v_namespace_ids bigint[];
+    v_ids bigint[];
 BEGIN
     IF new_name = old_name OR v_type.base_type IS NOT NULL AND wi._fold(new_name) = v_type.key THEN
         RETURN;
@@ -13,7 +13,7 @@ BEGIN
     ELSIF (wi._find_type(root_id, new_name)).id <> v_type.id THEN
         PERFORM wi._name_taken('type', new_name);
     END IF;
-    v_namespace_ids := wi._affected_namespaces(root_id);
+    v_ids := wi._items_having(wi._affected_namespaces(root_id), 'type', old_name);
 
     UPDATE wi.work_item_types t SET name = new_name WHERE t.id = v_type.id;
     UPDATE wi.work_item_widget_definitions d SET type = new_name
@@ -31,10 +31,17 @@ BEGIN
     UPDATE wi.custom_fields f SET types = array_replace(f.types, old_name, new_name)
     WHERE f.root_namespace_id = root_id AND old_name = ANY (f.types);
     -- One statement, so that the items' triggers never see a pair with one end renamed.
-    UPDATE wi.work_items i SET type = new_name
-    WHERE i.namespace_id = ANY (v_namespace_ids) AND i.type = old_name;
+    UPDATE wi.work_items i SET type = new_name WHERE i.id = ANY (v_ids);
     -- A child or a link's target in another root keeps the old name, which no restriction has now.
-    PERFORM wi._require_allowed_pairs(actor, root_id);
+    PERFORM wi._require_allowed_pairs(actor, root_id,
+        ARRAY(
+            SELECT r.parent_type FROM unnest(wi._hierarchy_restrictions(root_id)) r
+            WHERE r.child_type = new_name),
+        ARRAY(
+            SELECT CASE r.target_type WHEN new_name THEN r.source_type ELSE r.target_type END
+            FROM unnest(wi._link_restrictions(root_id)) r
+            WHERE r.target_type = new_name
+                OR r.link_type = 'relates_to' AND r.source_type = new_name));
 END
 $$;
 
