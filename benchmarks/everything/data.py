@@ -53,9 +53,10 @@ ROWS = """
     SELECT :root, kind, kind::text || n
     FROM unnest(enum_range(NULL::wi.timebox_kind)) kind, generate_series(0, 49) n;
 
-    INSERT INTO wi.work_items (id, namespace_id, root_namespace_id, traversal_ids, traversal_key,
+    CREATE TEMPORARY TABLE staged (LIKE wi.work_items INCLUDING DEFAULTS);
+    INSERT INTO staged (id, namespace_id, root_namespace_id, traversal_ids, traversal_key,
         iid, rank, type, parent_id, title, created_at, updated_at, closed_at, state, status,
-        confidential, author_id, assignee_ids, labels, label_keys, milestone, iteration, due_date,
+        confidential, author_id, assignee_ids, labels, facets, milestone, iteration, due_date,
         weight)
     SELECT :first + n, p.id, p.root_id, p.traversal_ids, p.traversal_key,
         n / 10 / :places * 10 + n % 10 + 1, (:first + n) * 1048576::bigint,
@@ -67,7 +68,7 @@ ROWS = """
         CASE WHEN closed THEN 'Done' WHEN random() < 0.2 THEN 'In progress' ELSE 'To do' END,
         n % 10 = 0 AND random() < 0.3, :user + floor(:users ^ random()) - 1,
         CASE WHEN random() < 0.4 THEN ARRAY[:user + floor(:users ^ random()) - 1] ELSE '{}' END,
-        labels, labels,
+        labels, '',
         CASE WHEN random() < 0.3 THEN 'milestone' || n * 50 / :items END,
         CASE WHEN random() < 0.1 THEN 'iteration' || n * 50 / :items END,
         CASE WHEN n % 10 < 2 THEN at::date + 30 END, CASE WHEN n % 10 IN (1, 2, 3) THEN n % 8 END
@@ -79,6 +80,10 @@ ROWS = """
         FROM generate_series(0, :items - 1) n
     ) drawn, LATERAL (
         SELECT * FROM wi.namespaces WHERE id = :first_project + n / 10 % :places LIMIT 1) p;
+    INSERT INTO wi.work_items
+    SELECT placed.* FROM staged s, CAST(ROW(s.*) AS wi.work_items) i,
+        jsonb_populate_record(i, jsonb_build_object('facets', wi._facets(i, s.labels))) placed;
+    INSERT INTO wi.work_item_facets SELECT * FROM wi._due_facets WHERE work_item_id >= :first;
     SELECT setval('wi.work_items_id_seq', :first + :items - 1);
 
     CREATE TEMPORARY VIEW loaded AS SELECT * FROM wi.work_items WHERE id >= :first;
@@ -121,7 +126,7 @@ ROWS = """
     SELECT author_id, :root, current_date - (id % 27)::integer, 'users_creating_work_items', 'issue'
     FROM sampled;
     DROP VIEW loaded;
-    DROP TABLE sampled
+    DROP TABLE staged, sampled
 """
 
 # Made through the API, in this order, and the same in every shape. A name takes the first result.

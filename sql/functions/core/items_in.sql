@@ -1,6 +1,6 @@
 -- The items of whole namespaces, for changes of definitions and of the tree. Namespaces differ in
--- size by orders of magnitude, so no estimate suits them: a join that is planned for the average one
--- makes a small root read a large one's items. Callers get ids here, and look up the rest by those.
+-- size by orders of magnitude, so no estimate suits them: a join planned for the average one makes
+-- a small root read a large one's items. Callers get ids here, and look up the rest by those.
 
 CREATE FUNCTION wi._items_in(namespace_ids bigint[]) RETURNS bigint[]
 LANGUAGE plpgsql STABLE AS $$
