@@ -16,6 +16,8 @@ def test_the_example_tracker_goes_through_every_step_twice_on_the_command_line(w
     assert "are kept, without indexes: severity." in step("plan", "--in-place", *mapping)
     step("start", *mapping)
     assert "Upserts" in step("plan")
+    assert cli("install").exit_code == 0
+    assert wi.value("SELECT count(*) FROM pg_indexes WHERE indexname ~ '_substrings$'") == 0
     wi.sql("UPDATE tickets SET done = true WHERE ticket_id = 2")
     step("backfill")
     assert "pywi adopt verify" in cli("adopt", "cutover", "--yes").output

@@ -217,6 +217,7 @@ DECLARE
     v_pair wi._adoption_pair;
     v_row record;
     v_item wi._legacy_items;
+    v_stored wi.work_items;
     v_type wi._item_type;
     v_hidden text[];
 BEGIN
@@ -276,7 +277,9 @@ BEGIN
                 v_item.iid := NULL;
             END IF;
 
-            v_hidden := wi._widgets_in_use(wi._adopt_item_row(v_item));
+            -- Through a variable, so that the function is inlined and not planned each time.
+            v_stored := wi._adopt_item_row(v_item);
+            v_hidden := wi._widgets_in_use(v_stored);
             IF v_hidden <@ wi._own_widgets(v_type) THEN
                 v_hidden := NULL;
             ELSE

@@ -58,7 +58,9 @@ $$;
 
 -- A query for the rows of a kind whose `key` column passes `test`; $1 is the source. Each view is
 -- filtered by itself, before any cast, so that the legacy indexes serve whatever the key's type.
-CREATE FUNCTION wi._adopt_query(kind text, key text, test text, tail text DEFAULT '') RETURNS text
+CREATE FUNCTION wi._adopt_query(
+    kind text, key text, test text, tail text DEFAULT '', only_source text DEFAULT NULL
+) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_kind wi._adoption_kinds :=
@@ -78,7 +80,7 @@ BEGIN
     LOOP
         SELECT s.* INTO v_source FROM wi.adoption_sources s
         WHERE 'map_items_' || s.name = v_view.name;
-        CONTINUE WHEN key <> ALL (v_view.columns);
+        CONTINUE WHEN key <> ALL (v_view.columns) OR v_source.name <> only_source;
         v_parts := v_parts || format(
             '(SELECT r.* FROM %s m, LATERAL (SELECT %s) r WHERE m.%I %s AND %s AND %s %s)',
             wi._adopt_name(v_view.name),
@@ -100,6 +102,18 @@ BEGIN
 END
 $$;
 
+-- A function body that runs `statement` with the query for its source alone: a branch of a UNION
+-- costs its start-up even where it is never read.
+CREATE FUNCTION wi._adopt_for_each_source(statement text, kinds text[], key text) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT format('BEGIN CASE $1 %s END CASE; END', string_agg(
+        CASE s.source WHEN '' THEN 'ELSE ' ELSE format('WHEN %L THEN ', s.source) END
+            || format(statement || ';', VARIADIC ARRAY(
+                SELECT wi._adopt_query(k, key, '= ANY ($2)', '', s.source) FROM unnest(kinds) k)),
+        ' ' ORDER BY s.source DESC))
+    FROM (SELECT s.name FROM wi.adoption_sources s UNION ALL SELECT '') s (source)
+$$;
+
 -- Dynamic SQL is planned anew each time. These functions keep the plans of the mapping's queries.
 CREATE FUNCTION wi._adopt_compile_readers() RETURNS void
 LANGUAGE plpgsql AS $$
@@ -117,16 +131,18 @@ BEGIN
             RETURNS SETOF wi.%I LANGUAGE plpgsql STABLE
             SET enable_hashjoin = off SET enable_mergejoin = off AS %L$sql$,
             wi._adopt_name('read_' || v_reader.name), '_legacy_' || v_reader.kind,
-            format('BEGIN RETURN QUERY %s; END',
-                wi._adopt_query(v_reader.kind, v_reader.key, '= ANY ($2)')));
+            CASE v_reader.kind
+                WHEN 'items' THEN wi._adopt_for_each_source('RETURN QUERY %s', '{items}', 'id')
+                ELSE format('BEGIN RETURN QUERY %s; END',
+                    wi._adopt_query(v_reader.kind, v_reader.key, '= ANY ($2)')) END);
     END LOOP;
     EXECUTE format($sql$
         CREATE OR REPLACE FUNCTION %s(text, bigint[]) RETURNS bigint[] LANGUAGE plpgsql STABLE
         SET enable_hashjoin = off SET enable_mergejoin = off AS %L$sql$,
         wi._adopt_name('related'),
-        format('BEGIN RETURN ARRAY(SELECT p.id FROM (%s) p UNION ALL SELECT t.id FROM (%s) t); END',
-            wi._adopt_query('parents', 'id', '= ANY ($2)'),
-            wi._adopt_query('transitions', 'id', '= ANY ($2)')));
+        wi._adopt_for_each_source(
+            'RETURN ARRAY(SELECT p.id FROM (%s) p UNION ALL SELECT t.id FROM (%s) t)',
+            '{parents, transitions}', 'id'));
     -- The items with their labels and assignees.
     EXECUTE format($sql$
         CREATE OR REPLACE FUNCTION %s(text, bigint[]) RETURNS wi._legacy_items[]

@@ -80,25 +80,31 @@ CREATE FUNCTION wi._adopt_update_items(items wi.work_items[], texts wi._legacy_i
 LANGUAGE plpgsql AS $$
 DECLARE
     v_cut_over boolean := wi._adopt_is_cut_over();
-    v_ids bigint[] := ARRAY(SELECT i.id FROM unnest(items) i);
+    v_ids bigint[];
+    v_in_hierarchy boolean;
     v_recast bigint[];
     v_changes_sides boolean;
     v_closes boolean;
     v_hides boolean;
 BEGIN
-    IF NOT v_cut_over THEN
-        PERFORM wi._lock_items(v_ids);
-    END IF;
-    SELECT array_agg(s.id) FILTER (WHERE (i.type, i.namespace_id, i.confidential)
+    SELECT array_agg(s.id),
+        bool_or(i.parent_id IS NOT NULL
+            OR (i.start_date, i.due_date) IS DISTINCT FROM (s.start_date, s.due_date)),
+        array_agg(s.id) FILTER (WHERE (i.type, i.namespace_id, i.confidential)
             <> (s.type, s.namespace_id, s.confidential)),
         bool_or(i.namespace_id <> s.namespace_id
             AND wi._adopt_home(i.namespace_id) = wi._adopt_home(s.namespace_id)),
         bool_or(i.state <> s.state),
         bool_or((SELECT true FROM wi.work_item_hidden_values h WHERE h.work_item_id = s.id LIMIT 1))
-    INTO v_recast, v_changes_sides, v_closes, v_hides
+    INTO v_ids, v_in_hierarchy, v_recast, v_changes_sides, v_closes, v_hides
     FROM unnest(items) s, LATERAL (
-        SELECT i.type, i.namespace_id, i.confidential, i.state
+        SELECT i.type, i.namespace_id, i.confidential, i.state, i.parent_id, i.start_date,
+            i.due_date
         FROM wi.work_items i WHERE i.id = s.id LIMIT 1) i;
+    -- An edit that no hierarchy can notice needs only its row, which the update takes.
+    IF NOT v_cut_over AND (v_in_hierarchy OR v_recast IS NOT NULL) THEN
+        PERFORM wi._lock_items(v_ids);
+    END IF;
     FOR v_index IN 1..cardinality(texts) LOOP
         PERFORM wi._adopt_update_text(texts[v_index]);
     END LOOP;
