@@ -12,11 +12,18 @@ from benchmarks.listing.rivals import Case, Scope, access, path_condition
 from benchmarks.listing.timing import best_rival, prepared, race
 from pywi.client import Client
 
-FILTERS: list[tuple[dict[str, object], str]] = [
-    ({"state": "opened"}, "i.state = 'opened'"),
-    ({"state": "closed"}, "i.state = 'closed'"),
-    ({"state": "opened", "types": "task"}, "i.state = 'opened' AND i.type = 'task'"),
-]
+TASKS: dict[str, object] = {"state": "opened", "types": "task"}
+# "IS TRUE" keeps the rival off its index of types, and so on the path index.
+FILTERS: dict[str, tuple[dict[str, object], str]] = {
+    "open": ({"state": "opened"}, "i.state = 'opened'"),
+    "closed": ({"state": "closed"}, "i.state = 'closed'"),
+    "open tasks": (TASKS, "i.state = 'opened' AND (i.type = 'task') IS TRUE"),
+    "open tasks, by an index of types": (TASKS, "i.state = 'opened' AND i.type = 'task'"),
+    "open bugs": (
+        {"state": "opened", "labels": "bug"},
+        "i.state = 'opened' AND i.labels @> '{bug}'",
+    ),
+}
 WRITERS = 8
 
 
@@ -24,7 +31,7 @@ def run(bench: Bench) -> None:
     table = []
     for path, actor in ((ROOT, OWNER), (ROOT, GUEST), (f"{ROOT}/busy/1000", OWNER)):
         case = Case(Scope.at(bench, path), actor)
-        for filter, condition in FILTERS:
+        for name, (filter, condition) in FILTERS.items():
             call = "SELECT wi.count_items($1, $2, $3)"
             ours = prepared(bench.app.connection, call, actor, case.scope.id, filter)
             where = f"{path_condition(case)} AND {condition} AND {access(case)}"
@@ -33,7 +40,7 @@ def run(bench: Bench) -> None:
             )
             rival, who = best_rival(times), "owner" if actor == OWNER else "guest"
             figures = [f"{rival:.2f}", f"{times['pywi']:.2f}", f"{rival / times['pywi']:.1f}x"]
-            table.append([path, who, ", ".join(map(str, filter.values())), *figures])
+            table.append([path, who, name, *figures])
     print_table(["scope", "actor", "filter", "count(*)", "pywi", "ratio"], table, "Counts (ms)")
     _writers(bench)
 
