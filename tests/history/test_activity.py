@@ -17,6 +17,7 @@ def test_a_groups_activity_comes_newest_first_with_each_items_present_name(wi, o
     wi.create_note(org.guest, logo, "Nice")
     wi.update_item(org.developer, login, {"title": "Log in"})
     wi.add_todo(org.guest, login)
+    wi.rank_item(org.reporter, logo, None)
 
     assert [row[1:5] for row in pages(wi.list_activity, org.guest, org.acme)] == [
         ("acme/platform/api#1", "Log in", "updated", org.developer),

@@ -1,4 +1,5 @@
--- The events that the reader is shown, in their order, without those that are one user's own.
+-- The events that the reader is shown, in their order. One user's own are left out, and so are
+-- ranks, which every drag on a board changes.
 CREATE FUNCTION wi._activity_rows(
     reader wi._feed_reader, events wi.work_item_events[], ordering text
 ) RETURNS wi.activity_row[]
@@ -8,7 +9,7 @@ DECLARE
 BEGIN
     RETURN ARRAY(
         SELECT (s.item_id, wi._reference(i.path, i.iid), i.title, s.action, s.actor_id,
-            s.occurred_at, s.data,
+            s.occurred_at, s.data - 'rank',
             wi._cursor(ordering, e.epoch::text || '.' || e.place::text || '.' || e.id::text)
         )::wi.activity_row
         FROM unnest(v_shown) WITH ORDINALITY s
@@ -17,6 +18,7 @@ BEGIN
             SELECT i.iid, i.title, (SELECT n.path FROM wi.namespaces n WHERE n.id = i.namespace_id)
             FROM wi.work_items i WHERE i.id = s.item_id LIMIT 1) i ON true
         WHERE s.action IS NOT NULL AND e.user_id IS NULL
+            AND (s.action <> 'updated' OR s.data - 'rank' <> '{}')
         ORDER BY ordinality);
 END
 $$;
@@ -62,5 +64,5 @@ $$;
 
 COMMENT ON FUNCTION wi.list_activity IS
     'A page of what happened to the items in and below a namespace (NULL for all), newest first: '
-    'the entries of item_history that the actor may see, also of deleted items, without anyone''s '
+    'the entries of item_history that the actor may see, also of deleted items, without ranks, '
     'subscriptions and to-dos. Pass the last row''s cursor as after for older ones.';
