@@ -2,21 +2,13 @@
 CREATE FUNCTION wi._nearest_definition(namespace_id bigint, kind text, title text) RETURNS jsonb
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_key text := wi._fold(title);
-    v_path bigint[] := (SELECT n.traversal_ids FROM wi.namespaces n WHERE n.id = namespace_id);
+    v_id bigint := (wi._definition(kind, title,
+        (SELECT n.traversal_ids FROM wi.namespaces n WHERE n.id = namespace_id))).id;
 BEGIN
-    RETURN (
-        SELECT d.definition
-        FROM (
-            SELECT l.namespace_id, to_jsonb(l) FROM wi.labels l
-            WHERE kind = 'label' AND l.namespace_id = ANY (v_path) AND l.key = v_key
-            UNION ALL
-            SELECT t.namespace_id, to_jsonb(t) FROM wi.timeboxes t
-            WHERE t.namespace_id = ANY (v_path) AND t.key = v_key
-                AND t.kind = nullif(_nearest_definition.kind, 'label')::wi.timebox_kind
-        ) d (namespace_id, definition)
-        ORDER BY array_position(v_path, d.namespace_id) DESC
-        LIMIT 1);
+    RETURN CASE kind
+        WHEN 'label' THEN (SELECT to_jsonb(l) FROM wi.labels l WHERE l.id = v_id)
+        ELSE (SELECT to_jsonb(t) FROM wi.timeboxes t WHERE t.id = v_id)
+    END;
 END
 $$;
 

@@ -1,24 +1,3 @@
--- Adds the rules that the links need, also once item `changing_id` has become a `changing_type`.
-CREATE FUNCTION wi._import_link_rules(
-    run wi.imports, links wi.work_item_links[],
-    changing_id bigint DEFAULT NULL, changing_type text DEFAULT NULL
-) RETURNS void
-LANGUAGE plpgsql AS $$
-BEGIN
-    PERFORM wi._import_link_rule(run, kind.source_type, kind.target_type, kind.link_type)
-    FROM (
-        SELECT DISTINCT l.link_type,
-            CASE l.source_id WHEN changing_id THEN changing_type
-                ELSE (SELECT i.type FROM wi.work_items i WHERE i.id = l.source_id)
-            END AS source_type,
-            CASE l.target_id WHEN changing_id THEN changing_type
-                ELSE (SELECT i.type FROM wi.work_items i WHERE i.id = l.target_id)
-            END AS target_type
-        FROM unnest(links) l
-        ORDER BY 1, 2, 3) kind;
-END
-$$;
-
 -- Adds the links in bulk. If a rule refuses that, halving finds those to leave out.
 CREATE FUNCTION wi._add_imported_links(run wi.imports, links wi.work_item_links[], ats text[])
 RETURNS void
@@ -80,38 +59,6 @@ BEGIN
         v_links := v_links || v_link;
     END LOOP;
     RETURN v_links;
-END
-$$;
-
-CREATE FUNCTION wi._import_transitions(run wi.imports, item wi._imported_item) RETURNS void
-LANGUAGE plpgsql AS $$
-DECLARE
-    v_given jsonb := item.record -> 'transitions';
-    v_row wi.work_item_transitions;
-BEGIN
-    v_row.work_item_id := (item.origin).work_item_id;
-    v_row.moved_to_id := wi._referenced_item(run, item, v_given -> 'moved_to');
-    v_row.duplicated_to_id := wi._referenced_item(run, item, v_given -> 'duplicated_to');
-    v_row.promoted_to_epic_id := wi._referenced_item(run, item, v_given -> 'promoted_to');
-    IF coalesce(v_row.moved_to_id, v_row.duplicated_to_id, v_row.promoted_to_epic_id) IS NOT NULL
-    THEN
-        INSERT INTO wi.work_item_transitions VALUES (v_row.*);
-        PERFORM wi._record_events(wi.system_actor(), ARRAY[v_row.work_item_id], 'updated',
-            ARRAY[wi._differences('{}', to_jsonb(v_row) - 'work_item_id')]);
-    END IF;
-
-    INSERT INTO wi.retired_numbers (namespace_id, iid, work_item_id)
-    SELECT f.namespace_id, f.iid, (item.origin).work_item_id
-    FROM (
-        SELECT (wi._import_record(run, '_project', '', wi._import_project_key(n ->> 'project'))
-                -> 'namespace_id')::bigint,
-            wi._integer(item.at || ': a former number', n -> 'number', 1, 999999999999999)
-        FROM unnest(wi._array(item.at || ': former_numbers', v_given -> 'former_numbers', 10000)) n
-    ) f (namespace_id, iid)
-    WHERE f.iid <= (SELECT c.last_iid FROM wi.namespace_counters c
-        WHERE c.namespace_id = f.namespace_id)
-        AND wi._item_numbered(f.namespace_id, f.iid) IS NULL
-    ON CONFLICT DO NOTHING;
 END
 $$;
 

@@ -57,10 +57,10 @@ BEGIN
 END
 $$;
 
--- The records whose key, such as AB-12, has changed since an earlier import into this target, each
--- with the key that it had. Ids repeat between sites, so the title or creation time must agree too.
-CREATE FUNCTION wi._rekeyed_records(run wi.imports)
-RETURNS TABLE (at text, project text, key text, former_project_id bigint, former_key text)
+-- A project's records whose key, such as AB-12, has changed since an earlier import into this
+-- target. Ids repeat between sites, so the title or creation time must agree too.
+CREATE FUNCTION wi._rekeyed_records(run wi.imports, project text)
+RETURNS TABLE (at text, key text, former_project_id bigint, former_key text)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_project_ids bigint[] := ARRAY(
@@ -69,10 +69,11 @@ DECLARE
             AND (SELECT true FROM wi.import_origins o WHERE o.project_id = p.id LIMIT 1));
 BEGIN
     RETURN QUERY
-    SELECT r.at, r.project::text, r.key::text, o.project_id, o.key::text
+    SELECT r.at, r.key::text, o.project_id, o.key::text
     FROM wi.import_records r, LATERAL (
         SELECT o.* FROM wi.import_origins o WHERE o.source_id = r.record ->> 'id' OFFSET 0) o
-    WHERE v_project_ids <> '{}' AND r.import_id = run.id AND r.kind = 'item' AND r.record ? 'alias'
+    WHERE v_project_ids <> '{}' AND r.import_id = run.id AND r.kind = 'item'
+        AND r.project = _rekeyed_records.project COLLATE "C" AND r.record ? 'alias'
         AND o.project_id = ANY (v_project_ids) AND o.key <> r.key
         AND (o.fields -> 'title' = r.record -> 'title'
             OR o.fields -> 'created_at' = r.record -> 'created_at');
@@ -98,9 +99,8 @@ BEGIN
             WHERE r.import_id = run.id AND r.kind = 'item' AND r.project = v_project.name);
         IF v_rekeyed_ids IS NULL THEN
             v_rekeyed_ids := ARRAY(
-                SELECT DISTINCT r.former_project_id FROM wi._rekeyed_records(run) r
-                WHERE r.project = _renamed_project.name
-                    AND split_part(r.key, '-', -1) = split_part(r.former_key, '-', -1));
+                SELECT DISTINCT r.former_project_id FROM wi._rekeyed_records(run, name) r
+                WHERE split_part(r.key, '-', -1) = split_part(r.former_key, '-', -1));
         END IF;
         IF v_project.id = ANY (v_rekeyed_ids) OR EXISTS (
             SELECT FROM (
@@ -127,7 +127,9 @@ DECLARE
     v_project_id bigint;
 BEGIN
     FOR v_moved IN
-        SELECT * FROM wi._rekeyed_records(run)
+        SELECT r.at, p.key AS project, r.key, r.former_project_id, r.former_key
+        FROM wi.import_records p, wi._rekeyed_records(run, p.key) r
+        WHERE p.import_id = run.id AND p.kind = '_project'
         UNION ALL
         SELECT r.at, r.project, r.key, wi._imported_project_id(run, f ->> 'project'), f ->> 'number'
         FROM wi.import_records r, jsonb_path_query(r.record, '$.transitions.former_numbers[*]') f
