@@ -57,6 +57,11 @@ def identifier(text: str) -> str:
     return text.removesuffix(".0") if text[:-2].isdecimal() else text
 
 
+def person(name: str) -> str:
+    """The key of a name, whatever its letter case and however its accents are composed."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def json_number(value: Decimal) -> int | float:
     return int(value) if value == int(value) else float(value)
 
@@ -64,7 +69,7 @@ def json_number(value: Decimal) -> int | float:
 def seconds(text: str) -> int:
     """A number of seconds, or such as "1h 30m"."""
     # 1.5 is more likely hours, and 3.600 an hour, than a fraction of a second.
-    if re.fullmatch(r"-?\d{1,15}([.,]00?)?", text):
+    if re.fullmatch(r"-?(\d{1,15}|\d{1,3}(\s\d{3}){1,4})([.,]00?)?", text):
         return round(number(text))
     spelled = text.lower().removeprefix("-")
     parts = _DURATION.findall(spelled) if len(text) < 100 else []

@@ -12,7 +12,7 @@ from pywi.importing.table import Table
 from pywi.importing.times import AmbiguousDate, Times
 
 # A leading zero or a 16th digit marks a code, which a number would not give back as written.
-_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d{1,6}|,\d{1,2})?")
+_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d{1,6}|,\d{1,2})?|-?\d([.,]\d+)?E[+-]\d\d")
 _WITH_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}((,\d{3}){1,3}\.|([.\s]\d{3}){1,3},)\d{1,2}")
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _EMPTY = ("", "{}")

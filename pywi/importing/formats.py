@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from pywi.importing import github, gitlab_export, headers
+from pywi.importing import archives, github, gitlab_export, headers
 from pywi.importing.gitlab_csv import GitLabSheet
 from pywi.importing.jira import JiraSheet
 from pywi.importing.json_files import json_lines
@@ -13,8 +13,9 @@ from pywi.importing.source import MAX_EXPORTED_BYTES, BadFile, Record, Source, V
 from pywi.importing.table import Table
 
 _SHEETS = {"jira": JiraSheet, "gitlab-csv": GitLabSheet, "csv": Sheet}
-# On the first line, or after a few lines that are not yet data.
-_FENCE = re.compile(r'([^\n"{\[]*\n){0,5}(```|~~~)\w*[ \t]*\n')
+_PROSE = r'([^\n"{\[]*\n)'
+_FENCE = re.compile(_PROSE + r"{0,5}(```|~~~)\w*[ \t]*\n")
+_JSON_BELOW_PROSE = re.compile(_PROSE + r'{1,5}[\[\s]*\{\s*"')
 FORMATS = ("github", "gitlab-export", "pywi", *_SHEETS)
 
 
@@ -41,7 +42,7 @@ def read(source: Source) -> Reading:
 
 def _container(source: Source) -> str | None:
     """The format, unless it is one of the CSV ones."""
-    if source.path.is_dir() or gitlab_export.is_archive(source.path):
+    if source.path.is_dir() or archives.is_archive(source.path):
         return "gitlab-export"
     with source.path.open("rb") as raw:
         magic = raw.read(4)
@@ -55,6 +56,8 @@ def _container(source: Source) -> str | None:
         raise BadFile(
             "the data is inside a Markdown fence; remove the ``` lines and all outside them"
         )
+    if _JSON_BELOW_PROSE.match(start):
+        raise BadFile("the file has a comment or other text above its JSON; remove that")
     if not re.match(r'[\[\s]*(\{\s*["}]|\]|$)|\[\s*[\d"][^\]]*\]\s*$', start):
         return None
     first_line = start.partition("\n")[0]

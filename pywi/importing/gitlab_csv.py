@@ -29,6 +29,8 @@ class GitLabSheet(Sheet):
         return column.meaning
 
     def identity(self) -> Record:
+        if "key" in self.columns and not self.cell("key"):
+            raise self.bad("key", "the issue's number is missing")
         url = _URL.search(self.cell("url") or "")
         return super().identity() | {"project": url[1] if url else ""}
 

@@ -8,12 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
+from pywi.importing import archives
 from pywi.importing.json_files import json_lines, values_at
 from pywi.importing.source import BadFile, Record, Source, shaped
-
-MAX_ARCHIVE_BYTES = 20 * 2**30
-MAX_ARCHIVE_MEMBERS = 500_000
-_MAX_HEADER_BYTES = 2**16
 
 _RELATION = re.compile(r"(?:^|/)tree/(?:project|groups/(\d+))/(\w+)\.ndjson$")
 _SETTINGS = re.compile(r"(?:^|/)tree/(?:project|groups/(\d+))\.json$")
@@ -47,26 +44,11 @@ def read(source: Source) -> Iterator[Record]:
     yield from export.projects.values()
 
 
-def is_archive(path: Path) -> bool:
-    with path.open("rb") as file:
-        magic = file.read(262)
-    return magic.startswith(b"\x1f\x8b") or magic[257:] == b"ustar"
-
-
-class _Member(tarfile.TarInfo):
-    def _proc_member(self, archive: tarfile.TarFile) -> Any:
-        """tarfile's hook for subclasses. It would read a header of any size into memory."""
-        if self.type in b"xXgLK" and self.size > _MAX_HEADER_BYTES:
-            raise tarfile.TarError(f"a header is past the limit of {_MAX_HEADER_BYTES >> 10} KiB")
-        return super()._proc_member(archive)  # type: ignore[misc]
-
-
 def _wanted(name: str) -> bool:
     return bool(_RELATION.search(name) or _SETTINGS.search(name) or _SINGLE_FILE.fullmatch(name))
 
 
 def _files(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
-    """The files that matter. An archive is read as a stream, and nothing in it reaches the disk."""
     if path.is_dir():
         top = path.resolve().parent if path.resolve().name == "tree" else path
         for inner in sorted([*top.glob("project.json"), *top.glob("tree/**/*json")]):
@@ -74,22 +56,11 @@ def _files(path: Path) -> Iterator[tuple[str, IO[bytes]]]:
             if _wanted(name) and not inner.is_symlink():
                 with inner.open("rb") as file:
                     yield name, file
-    elif not is_archive(path):
+    elif not archives.is_archive(path):
         with path.open("rb") as file:
             yield "tree/project/issues.ndjson", file
     else:
-        with tarfile.open(path, "r:*", tarinfo=_Member) as archive:
-            size = 0
-            for count, member in enumerate(iter(archive.next, None), 1):
-                size += member.size
-                if size > MAX_ARCHIVE_BYTES or count > MAX_ARCHIVE_MEMBERS:
-                    raise BadFile(
-                        f"the archive is past the limit of {MAX_ARCHIVE_BYTES >> 30} GiB unpacked "
-                        f"or {MAX_ARCHIVE_MEMBERS:,} files; unpack its tree/ folder and import that"
-                    )
-                archive.members.clear()  # type: ignore[attr-defined]  # It keeps every header.
-                if member.isfile() and _wanted(member.name):
-                    yield member.name, archive.extractfile(member) or io.BytesIO()
+        yield from archives.files(path, _wanted)
 
 
 class _Export:

@@ -47,7 +47,7 @@ class JiraSheet(Sheet):
         keys = []
         for place in range(max(len(names), len(ids))):
             name = names[place] if place < len(names) else ""
-            key = (ids[place] if place < len(ids) else "") or name.casefold()
+            key = (ids[place] if place < len(ids) else "") or cells.person(name)
             if key and key not in _NOBODY:
                 keys.append(key)
                 if name:
@@ -86,7 +86,7 @@ class JiraSheet(Sheet):
         return {"type": link_type} | self.reference(key, "")
 
     def _stamp(self, meaning: str, date: str, author: str) -> Record:
-        key = author if re.search(r"[0-9a-f]{12}", author) else author.casefold()
+        key = author if re.search(r"[0-9a-f]{12}", author) else cells.person(author)
         # Someone who only comments has no column of names, and --user must still find them.
         if key and self.source.is_new("commenter", key):
             self.definitions.append({"kind": "user", "at": self.where, "key": key})

@@ -55,16 +55,17 @@ class Sheet:
         self.definitions: list[Record] = []
 
     def meaning(self, column: Column) -> str:
-        """Of two columns that could be one field, such as Title and Name, the second is custom."""
+        """Of two columns for one field, such as Notes and Description, the one with the field's
+        own name is taken, or else the first. The other is custom."""
         rivals = self.columns.get(column.meaning)
         if not rivals or column.meaning in _ADD_UP:
             return column.meaning or ("custom" if column.header else "")
         if headers.fold(rivals[0].header) == headers.fold(column.header):
             return column.meaning
-        if headers.fold(column.header) != "title":
+        if headers.fold(column.header) != headers.fold(column.meaning):
             return "custom"
-        self.columns["custom"] += self.columns.pop("title")
-        return "title"
+        self.columns["custom"] += self.columns.pop(column.meaning)
+        return column.meaning
 
     def records(self) -> Iterator[Record]:
         yield from self.custom.definitions(self.table)
@@ -127,6 +128,8 @@ class Sheet:
     def identity(self) -> Record:
         item: Record = {"project": self.cell("project") or ""}
         if not (key := self.cell("key")):
+            if "key" in self.columns:
+                self.source.note("rows without a key became items too", self.where)
             # The engine tells rows with the same title apart by their order.
             title = " ".join((self.cell("title") or "").split())
             digest = hashlib.sha256(title.encode(errors="replace")).hexdigest()[:32]
@@ -194,8 +197,8 @@ class Sheet:
     def users(self, meaning: str) -> list[str]:
         names = self.listed(meaning) if meaning != "author" else self.cells(meaning)
         for name in names:
-            self.define("user", name.casefold(), username=name)
-        return [name.casefold() for name in names]
+            self.define("user", cells.person(name), username=name)
+        return [cells.person(name) for name in names]
 
     def people(self) -> Record:
         item: Record = {}

@@ -90,6 +90,8 @@ class Times:
                 return datetime.fromisoformat(text)
             except ValueError:
                 pass
+        if re.fullmatch(r"\d{5}([.,]\d{1,12})?", text):
+            raise ValueError(f'"{text}" is a number; format the column as dates, and save it again')
         try:
             return self._spelled(text)
         except (ValueError, OverflowError):

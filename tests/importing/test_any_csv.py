@@ -195,3 +195,37 @@ def test_the_file_is_searched_only_once_for_the_order_of_its_dates():
 def test_the_guard_against_formulas_comes_off_again(text):
     assert cells.guarded(text)[0] in "'p"
     assert cells.unguarded(cells.guarded(text)) == text
+
+
+def test_the_column_with_a_fields_own_name_is_the_field_wherever_it_stands(load):
+    load("Notes,Title,Description\nAsk Bo,One,It fails\n")
+    assert (load.item(1)["description"], load.item(1)["custom"]) == (
+        "It fails",
+        {"Notes": "Ask Bo"},
+    )
+
+
+def test_a_mapped_column_is_the_field_although_another_has_its_name(load):
+    load("Title,Text,Description\nOne,Mapped,Other\n", "--map", "Text=description")
+    assert load.item(1)["description"] == "Mapped"
+
+
+def test_a_name_is_one_person_however_its_accents_are_composed(load):
+    load("Title,Assignee\nOne,Zo\u00eb\nTwo,Zoe\u0308\n")
+    assert load.item(1)["assignees"] == load.item(2)["assignees"] != []
+
+
+def test_numbers_are_read_as_a_spreadsheet_shows_them(load):
+    load("Title,Cost,Time spent\nOne,1.2345E+03,3\u00a0600\n")
+    assert (load.item(1)["custom"], load.item(1)["time_spent"]) == ({"Cost": 1234.5}, 3600)
+
+
+def test_a_date_saved_as_a_serial_number_is_refused_with_the_remedy(load):
+    assert "format the column as dates" in load.refusal("Title,Created\nOne,45306.39583\n")
+
+
+def test_a_row_of_totals_does_not_become_an_item_unnoticed(load):
+    report = load("Title,ID,Points\nOne,1,3\nTotal,,3\n")
+    assert report["notices"]["rows without a key became items too"]["examples"] == ["line 3"]
+    gitlab = "Title,Issue ID,Author Username,Weight\nOne,1,ann,3\nTotal,,,3\n"
+    assert 'line 3, column "Issue ID"' in load.refusal(gitlab, into="acme/other")

@@ -4,7 +4,7 @@ import tarfile
 
 import pytest
 
-from pywi.importing import gitlab_export
+from pywi.importing import archives
 from tests.support.organisation import SYSTEM
 
 ISSUES_CSV = """\
@@ -151,7 +151,7 @@ def test_a_group_export_brings_epics_and_their_parents(load, tmp_path):
 
 def test_an_archive_past_the_limit_is_refused_by_its_headers_alone(load):
     member = tarfile.TarInfo("uploads/huge")
-    member.size = gitlab_export.MAX_ARCHIVE_BYTES + 1
+    member.size = archives.MAX_ARCHIVE_BYTES + 1
     assert "past the limit of 20 GiB" in load.refusal(gzip.compress(member.tobuf()))
 
 
