@@ -10,10 +10,11 @@ from pywi.databases import allow_create, temporary_database, temporary_role
 from pywi.pytest_plugin import Install
 from tests.support import ISOLATION_LEVELS, Session
 from tests.support.citus import NOT_ON_CITUS, ReusedInstall
+from tests.support.items import new, new_issues
 from tests.support.organisation import organisation
 from tests.support.races import race
 
-__all__ = ["race"]
+__all__ = ["new", "new_issues", "race"]
 
 
 def pytest_addoption(parser):

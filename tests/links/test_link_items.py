@@ -42,7 +42,7 @@ def test_an_item_is_blocked_while_a_blocker_is_open(wi, org, new):
             "link_type": "is_blocked_by",
             "reference": "acme/platform#1",
             "type": "issue",
-            "title": "Title",
+            "title": "issue",
             "state": "opened",
         }
     ]
@@ -128,9 +128,9 @@ def test_the_root_of_the_source_supplies_the_restrictions(wi, org, new):
     )
 
     wi.link_items(org.system, new("ticket"), new(namespace=other))
-    wi.link_items(org.system, new(), new("ticket", other))
+    wi.link_items(org.system, new(), new("ticket", namespace=other))
     with pytest.raises(errors.LinkRule, match=r"\(ticket\) may not relate to item \d+ \(issue\)"):
-        wi.link_items(org.system, new("ticket", other), new())
+        wi.link_items(org.system, new("ticket", namespace=other), new())
 
 
 def test_a_parent_and_its_child_cannot_be_linked_but_a_grandchild_can(wi, org, new):

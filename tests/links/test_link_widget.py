@@ -20,7 +20,7 @@ def test_a_linked_item_cannot_be_converted_to_such_a_type(wi, org, new, end):
 
 def test_a_linked_item_cannot_move_to_where_its_type_lacks_it(wi, org, new):
     other = wi.create_namespace(org.system, "other")
-    source, target = new(namespace=other), new("incident", other)
+    source, target = new(namespace=other), new("incident", namespace=other)
     wi.link_items(org.system, source, target)
     with pytest.raises(errors.LinkRule):
         wi.move_item(org.system, target, org.api)

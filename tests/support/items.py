@@ -5,11 +5,12 @@ import pytest
 
 @pytest.fixture
 def new(wi, org):
-    """`new("task", org.web, weight=2)` creates an item as the system; by default an issue in
-    acme/platform, where every type can live."""
+    """`new("task", parent, weight=2)` creates an item as the system, titled as its type; by default
+    an issue in acme/platform, where every type can live."""
 
-    def create(type_="issue", namespace=org.platform, **fields):
-        return wi.create_item(org.system, namespace, type_, "Title", fields)
+    def create(type_="issue", parent=None, namespace=None, **fields):
+        fields |= {"parent_id": parent} if parent else {}
+        return wi.create_item(org.system, namespace or org.platform, type_, type_, fields)
 
     return create
 

@@ -34,7 +34,7 @@ def test_a_clone_is_an_open_copy_by_the_actor_without_children_or_links(wi, org,
     before = wi.get_item(org.owner, source)
 
     clone = wi.clone_item(org.reporter, source)
-    expected = copied | {"weight": 3, "parent_id": epic, "title": "Title", "iid": 5}
+    expected = copied | {"weight": 3, "parent_id": epic, "title": "issue", "iid": 5}
     expected |= {"state": "opened", "status": None, "author_id": org.reporter, "linked_items": []}
     assert pick(wi, clone, expected) == expected
     assert wi.list_children(org.owner, clone) == []
@@ -74,7 +74,7 @@ def test_given_fields_replace_copied_ones_and_a_key_makes_it_repeatable(wi, org,
 
 
 def test_a_clone_gets_no_parent_that_the_actor_cannot_see(wi, org, new):
-    hidden = new("epic", wi.create_namespace(org.system, "other"))
+    hidden = new("epic", namespace=wi.create_namespace(org.system, "other"))
     clone = wi.clone_item(org.reporter, new(parent_id=hidden))
 
     assert wi.get_item(org.system, clone)["parent_id"] is None
@@ -83,7 +83,7 @@ def test_a_clone_gets_no_parent_that_the_actor_cannot_see(wi, org, new):
 def test_cloning_needs_reporter_at_both_ends(wi, org, new):
     public = wi.create_namespace(org.system, "oss", "group", {"visibility": "public"})
 
-    for item, namespace in [(new(), public), (new("issue", public), org.api)]:
+    for item, namespace in [(new(), public), (new("issue", namespace=public), org.api)]:
         with pytest.raises(errors.Forbidden):
             wi.clone_item(org.reporter, item, namespace)
     with pytest.raises(errors.UnknownKey):
@@ -92,7 +92,7 @@ def test_cloning_needs_reporter_at_both_ends(wi, org, new):
 
 def test_promoting_makes_an_epic_in_the_enclosing_group_and_closes_the_issue(wi, org, new, copied):
     parent = new("epic")
-    issue = new("issue", org.api, weight=3, status="To do", parent_id=parent, **copied)
+    issue = new("issue", namespace=org.api, weight=3, status="To do", parent_id=parent, **copied)
 
     epic = wi.promote_item(org.reporter, issue)
     expected = copied | {"type": "epic", "namespace_id": org.platform, "parent_id": parent}
@@ -114,14 +114,16 @@ def test_promoting_does_not_publish_a_private_projects_issue(wi, org, new):
     project = wi.create_namespace(org.system, "oss/private", "project")
 
     with pytest.raises(errors.NotFound):
-        wi.get_item(None, wi.promote_item(org.system, new("issue", project)))
-    published = wi.promote_item(org.system, new("issue", project), {"confidential": False})
+        wi.get_item(None, wi.promote_item(org.system, new("issue", namespace=project)))
+    published = wi.promote_item(
+        org.system, new("issue", namespace=project), {"confidential": False}
+    )
     assert wi.get_item(None, published)["type"] == "epic"
 
 
 def test_a_member_of_only_the_project_can_neither_promote_nor_see_the_epic(wi, org, new):
     wi.set_member(org.system, org.api, org.stranger, "owner")
-    issue = new("issue", org.api)
+    issue = new("issue", namespace=org.api)
 
     with pytest.raises(errors.Forbidden):
         wi.promote_item(org.stranger, issue)
@@ -132,13 +134,13 @@ def test_a_member_of_only_the_project_can_neither_promote_nor_see_the_epic(wi, o
 def test_only_an_issue_with_a_group_can_be_promoted(wi, org, new):
     alone = wi.create_namespace(org.system, "alone", "project")
 
-    for item in (new("task"), new("issue", alone)):
+    for item in (new("task"), new("issue", namespace=alone)):
         with pytest.raises(errors.TypeRule):
             wi.promote_item(org.system, item)
 
 
 def test_an_issue_promoted_twice_at_once_gets_one_epic(wi, org, new, race):
-    issue = new("issue", org.api)
+    issue = new("issue", namespace=org.api)
     race(lambda s: s.promote_item(-1, issue), lambda s: s.promote_item(-1, issue), "WI006")
 
     wi.delete_item(org.owner, wi.get_item(org.owner, issue)["promoted_to_epic_id"])
@@ -147,7 +149,7 @@ def test_an_issue_promoted_twice_at_once_gets_one_epic(wi, org, new, race):
 
 
 def test_an_issue_that_moved_during_the_wait_is_promoted_where_it_now_is(wi, org, new, race):
-    issue = new("issue", org.api)
+    issue = new("issue", namespace=org.api)
     epic = race(lambda s: s.move_item(-1, issue, org.acme), lambda s: s.promote_item(-1, issue))
 
     assert wi.get_item(org.owner, epic)["namespace_id"] == org.acme

@@ -9,8 +9,8 @@ ROWS_READ = """
 
 def test_plans_made_before_any_link_existed_read_no_table_whole(wi, org, new, new_issues):
     def transitions():
-        item, other = new("issue", org.api, labels=["bug"], weight=1), new()
-        new("task", org.api, parent_id=item)
+        item, other = new("issue", namespace=org.api, labels=["bug"], weight=1), new()
+        new("task", namespace=org.api, parent_id=item)
         with wi.connection.transaction():
             before = Counter(dict(wi.sql(ROWS_READ, [wi.schema])))
             wi.link_items(org.owner, other, item, "blocks")

@@ -13,10 +13,10 @@ def other(wi, org):
 
 
 def test_an_issue_moves_with_its_tasks_links_and_history(wi, org, new):
-    new("issue", org.web)
+    new("issue", namespace=org.web)
     epic, linked = new("epic"), new()
-    issue = new("issue", org.api, parent_id=epic, description="Needle")
-    task = new("task", org.api, parent_id=issue)
+    issue = new("issue", namespace=org.api, parent_id=epic, description="Needle")
+    task = new("task", namespace=org.api, parent_id=issue)
     wi.link_items(org.reporter, issue, linked, "blocks")
     actions = "SELECT action FROM wi.work_item_events WHERE work_item_id = %s"
 
@@ -38,13 +38,13 @@ def test_an_issue_moves_with_its_tasks_links_and_history(wi, org, new):
 
 
 def test_every_earlier_reference_resolves_and_no_number_is_used_again(wi, org, new):
-    item = new("issue", org.api)
+    item = new("issue", namespace=org.api)
     for namespace in (org.web, org.api, org.web):
         wi.move_item(org.reporter, item, namespace)
 
     references = [f"acme/platform/{path}#{iid}" for path in ("api", "web") for iid in (1, 2)]
     assert [wi.item_id(org.guest, reference) for reference in references] == [item] * 4
-    assert wi.get_item(org.guest, new("issue", org.api))["iid"] == 3
+    assert wi.get_item(org.guest, new("issue", namespace=org.api))["iid"] == 3
 
 
 def test_moving_to_where_it_is_changes_nothing(wi, org, new):
@@ -62,7 +62,7 @@ def test_labels_and_timeboxes_map_by_title_and_the_rest_is_reported(wi, org, new
     wi.create_milestone(org.owner, org.api, "v1")
     wi.create_milestone(org.owner, org.web, "V1")
     wi.create_iteration(org.owner, org.api, "Sprint")
-    item = new("issue", org.api, labels=["bug", "ui"], milestone="v1", iteration="Sprint")
+    item = new("issue", namespace=org.api, labels=["bug", "ui"], milestone="v1", iteration="Sprint")
 
     result = wi.move_item(org.reporter, item, org.web)
     assert result["created_labels"] == ["ui"]
@@ -136,7 +136,7 @@ def test_children_that_must_share_a_namespace_go_along_and_cannot_go_alone(wi, o
 
 def test_a_task_that_the_actor_may_not_see_stays_and_is_not_named(wi, org, new, other):
     issue = new()
-    hidden = new("task", other, parent_id=issue)
+    hidden = new("task", namespace=other, parent_id=issue)
 
     assert [entry["id"] for entry in wi.move_item(org.reporter, issue, org.web)["moved"]] == [issue]
     assert wi.get_item(org.owner, hidden)["namespace_id"] == other
@@ -153,7 +153,7 @@ def test_the_new_roots_link_restrictions_apply(wi, org, new, other):
 
 def test_it_needs_reporter_at_both_ends_and_an_epic_needs_a_group(wi, org, new, other):
     wi.set_member(org.system, other, org.reporter, "guest")
-    here, there = new(), new("issue", other)
+    here, there = new(), new("issue", namespace=other)
 
     for actor, item, namespace, error in [
         (org.reporter, here, other, errors.Forbidden),
@@ -174,7 +174,7 @@ def test_an_old_reference_gives_nothing_to_whoever_lost_the_item(wi, org, new, o
 
 
 def test_references_follow_moved_to_id_as_far_as_the_actor_may_read(wi, org, new, other):
-    first, second, third = new(), new(), new("issue", other)
+    first, second, third = new(), new(), new("issue", namespace=other)
     moved = "INSERT INTO wi.work_item_transitions (work_item_id, moved_to_id) VALUES (%s, %s)"
     wi.sql(moved, [first, second])
     wi.sql(moved, [second, third])
@@ -218,7 +218,7 @@ def test_a_move_and_a_create_get_different_numbers(wi, org, new, race):
 
 def test_opposite_moves_promotions_and_creates_do_not_deadlock(wi, org, new, connect):
     epic = new("epic")
-    issues = [new("issue", org.api, parent_id=epic) for _ in range(4)]
+    issues = [new("issue", namespace=org.api, parent_id=epic) for _ in range(4)]
 
     def worker(session, place):
         for turn in range(6):

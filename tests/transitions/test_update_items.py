@@ -37,7 +37,7 @@ def test_one_refused_item_is_named_and_nothing_changes(wi, org, new):
 
 
 def test_a_hidden_item_is_refused_like_a_missing_one(wi, org, new):
-    hidden = new("incident", wi.create_namespace(org.system, "other"))
+    hidden = new("incident", namespace=wi.create_namespace(org.system, "other"))
 
     for item in (hidden, 999):
         with pytest.raises(errors.NotFound, match=f"^item {item} not found$"):
