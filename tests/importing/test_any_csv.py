@@ -128,7 +128,7 @@ def test_another_encoding_is_refused_until_it_is_named(load, encoding):
         ("Title,Due\nOne,30/02/2024\n", 'line 2, column "Due": "30/02/2024" is not a date'),
         ("Title,Notes\n,orphan\n", "line 2.*title is empty"),
         ("Title,Private\nOne,maybe\n", "not yes or no"),
-        ('// issues\n[{\n"name": "",\n"body": ""}]', "no title column"),
+        ('// issues\n[{\n"name": "",\n"body": ""}]', "text above its JSON"),
         ("", "empty"),
     ],
 )

@@ -57,10 +57,6 @@ def test_data_saved_inside_a_markdown_fence_is_refused_for_that(load, above, dat
     assert "inside a Markdown fence" in load.refusal(f"{above}```{data}\n```\n")
 
 
-def test_a_comment_above_json_is_refused_for_that(load):
-    assert "text above its JSON" in load.refusal(f"// saved today\n{json.dumps(ISSUES[:2])}")
-
-
 def test_a_fence_in_a_cell_is_text(load):
     load('Title,Description\nOne,"Run:\n```\nls\n```"\n')
     assert load.item(1)["description"] == "Run:\n```\nls\n```"
