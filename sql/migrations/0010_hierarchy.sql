@@ -90,9 +90,9 @@ CREATE TYPE wi.tree_row AS (
 
 COMMENT ON TYPE wi.tree_row IS 'An item as get_tree shows it, with the totals of what is below it.';
 
-CREATE TABLE wi.cursor_secret (secret uuid PRIMARY KEY);
+CREATE TABLE wi.cursor_salt (salt uuid PRIMARY KEY);
 
-INSERT INTO wi.cursor_secret VALUES (gen_random_uuid());
+INSERT INTO wi.cursor_salt VALUES (gen_random_uuid());
 
-COMMENT ON TABLE wi.cursor_secret IS
+COMMENT ON TABLE wi.cursor_salt IS
     'One random value that masks the positions in cursors, whose gaps would count hidden items.';

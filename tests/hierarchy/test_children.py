@@ -32,7 +32,7 @@ def test_pages_are_full_although_children_are_hidden(wi, org, new):
     assert children(wi, org.guest, epic, 2) == ids[8::9]
 
 
-def test_a_cursors_position_cannot_be_read_or_made_without_the_installs_secret(wi, org, new):
+def test_a_cursors_position_cannot_be_read_or_made_without_the_installs_salt(wi, org, new):
     epic = new("epic")
     for hidden in (True, True, False):
         new("issue", epic, confidential=hidden)
@@ -41,7 +41,7 @@ def test_a_cursors_position_cannot_be_read_or_made_without_the_installs_secret(w
     assert str(position) not in row.cursor
     assert f"{position:x}" not in row.cursor
 
-    wi.sql("UPDATE wi.cursor_secret SET secret = %s", [uuid.uuid4()])
+    wi.sql("UPDATE wi.cursor_salt SET salt = %s", [uuid.uuid4()])
     with pytest.raises(errors.InvalidCursor):
         wi.list_children(org.guest, epic, after=row.cursor)
 
@@ -106,22 +106,22 @@ def test_ancestors_come_nearest_first_and_end_at_a_hidden_one(wi, org, new):
 def tree(wi, org, new):
     epic = new("epic")
     issue = new("issue", epic, org.api, weight=8, due_date="2030-02-01")
-    secret = new("issue", epic, org.api, weight=5, confidential=True, health_status="at_risk")
+    salt = new("issue", epic, org.api, weight=5, confidential=True, health_status="at_risk")
     done = new("task", issue, org.api, weight=1, state="closed")
     todo = new("task", issue, org.api, weight=2)
     wi.reorder_child(org.system, todo, None)
-    return epic, issue, todo, done, secret
+    return epic, issue, todo, done, salt
 
 
 def test_a_tree_comes_depth_first_with_the_totals_of_what_the_actor_sees(wi, org, tree):
-    epic, issue, todo, done, secret = tree
+    epic, issue, todo, done, salt = tree
 
     def shape(actor, depth=None):
         rows = wi.get_tree(actor, epic, depth)
         return [(r.id, r.parent_id, r.depth, r.rolled_up_weight) for r in rows]
 
     visible = [(issue, epic, 1, 3), (todo, issue, 2, None), (done, issue, 2, None)]
-    assert shape(org.reporter) == [(epic, None, 0, 8), *visible, (secret, epic, 1, None)]
+    assert shape(org.reporter) == [(epic, None, 0, 8), *visible, (salt, epic, 1, None)]
     assert shape(org.guest) == [(epic, None, 0, 3), *visible]
     assert shape(org.guest, 0) == [(epic, None, 0, 3)]
     with pytest.raises(errors.InvalidArgument, match="max_depth"):

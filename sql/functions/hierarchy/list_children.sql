@@ -4,7 +4,7 @@ CREATE FUNCTION wi.list_children(
 LANGUAGE plpgsql STABLE ROWS 20 AS $$
 DECLARE
     v_ordering text := 'children of ' || (wi._authorize_item(actor, id)).item.id;
-    v_secret uuid := (SELECT s.secret FROM wi.cursor_secret s);
+    v_salt uuid := (SELECT s.salt FROM wi.cursor_salt s);
     v_parts text[] := wi._cursor_parts(v_ordering, after, '^[0-9]{1,18}(\.[0-9a-f]{16}){2}$');
     v_id bigint := coalesce(v_parts[1], '0')::bigint;
     v_position bigint := '-9223372036854775808'::bigint;
@@ -16,7 +16,7 @@ DECLARE
 BEGIN
     PERFORM wi._check_page_size(page_size);
     IF after IS NOT NULL THEN
-        v_position := wi._unmasked(v_secret, v_id, v_parts[2:]);
+        v_position := wi._unmasked(v_salt, v_id, v_parts[2:]);
         IF v_position IS NULL THEN
             PERFORM wi._bad_cursor(after);
         END IF;
@@ -37,7 +37,7 @@ BEGIN
             v_index := array_position(v_ids, (v_access.item).id, v_index);
             RETURN NEXT wi._item_row(v_access.item, (v_access.namespace).path, id,
                 wi._cursor(v_ordering, v_ids[v_index] || '.'
-                    || wi._masked(v_secret, v_ids[v_index], v_positions[v_index])));
+                    || wi._masked(v_salt, v_ids[v_index], v_positions[v_index])));
             page_size := page_size - 1;
             IF page_size = 0 THEN
                 RETURN;
