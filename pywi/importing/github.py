@@ -20,7 +20,7 @@ _KNOWN = {
     *("comments", "type", "issuetype", "parent", "repository", "reactions", "reactiongroups"),
     *("id", "nodeid", "authorassociation", "score", "subissuessummary", "commentscount"),
     *("issuedependenciessummary", "performedviagithubapp", "activelockreason"),
-    *("blockedby", "blocking", "subissues"),
+    *("blockedby", "blocking", "subissues", "confidential"),
 }
 
 
@@ -69,6 +69,11 @@ class _Issue:
 
     def records(self) -> Iterator[Record]:
         issue = self.issue
+        if "iid" in issue and "number" not in issue:
+            raise BadFile(
+                f"{self.where} is GitLab's, whose API's JSON is not read; "
+                "import its CSV of issues or its project export"
+            )
         if issue.get("pullrequest") is not None or (self.url and self.url[2] != "issues"):
             self.source.omit("pull requests", self.where)
             return
@@ -77,6 +82,8 @@ class _Issue:
         item |= self._relations()
         if "body" in issue:
             item["description"] = issue["body"] or None
+        if issue.get("confidential") is not None:
+            item["confidential"] = issue["confidential"]
         if isinstance(issue.get("comments"), list | dict):
             item["notes"] = list(filter(None, map(self._note, _nodes(issue["comments"]))))
         self._count_the_rest()

@@ -163,3 +163,13 @@ def test_what_a_graphql_page_only_counts_is_reported(load):
     comments = {"totalCount": 5, "nodes": [{"body": "First"}]}
     report = load([github_issue(1, comments=comments, subIssues={"nodes": [{"number": 2}]})])
     assert sorted(notice["count"] for notice in report["notices"].values()) == [1, 4]
+
+
+def test_an_issue_that_the_json_calls_confidential_stays_so(load):
+    load([github_issue(1, confidential=True), github_issue(2)])
+    assert [load.item(number)["confidential"] for number in (1, 2)] == [True, False]
+
+
+def test_gitlabs_api_json_is_not_misread_as_githubs(load):
+    issues = [{"id": 90, "iid": 1, "title": "Leak", "description": "Text", "confidential": True}]
+    assert "record 1 is GitLab's" in load.refusal(issues)
