@@ -23,7 +23,11 @@ BEGIN
     WHERE i.namespace_id = ANY (v_namespace_ids) AND h.work_item_id = i.id AND h.widget = 'status'
         AND h.data ->> 'status' = old_name;
     v_ids := wi._items_having(v_namespace_ids, 'status', old_name);
-    UPDATE wi.work_items i SET status = new_name WHERE i.id = ANY (v_ids);
+    -- In batches, since the items' triggers hold all rows of a statement in memory.
+    FOR v_first IN 1..cardinality(v_ids) BY 10000 LOOP
+        UPDATE wi.work_items i SET status = new_name
+        WHERE i.id = ANY (v_ids[v_first:v_first + 9999]);
+    END LOOP;
 END
 $$;
 
