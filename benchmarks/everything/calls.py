@@ -36,12 +36,16 @@ def without_a_case(bench: Bench) -> set[str]:
 def _cost(connection: psycopg.Connection, statement: str, before: str | None = None) -> Cost:
     plain = prepare(connection, statement)
     explained = prepare(connection, f"EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) {statement}")
+    # Past psycopg, which drops every prepared statement when it sees a rollback.
+    begin, rollback = prepare(connection, "BEGIN"), prepare(connection, "ROLLBACK")
     answers = []
 
     def once(call: Callable[..., PGresult]) -> float:
-        with connection.transaction(force_rollback=True):
-            it = connection.execute(before).fetchall()[0][:1] if before else ()
-            return timed(lambda: answers.append(call(*it[: statement.count("$1")])))
+        begin()
+        it = connection.execute(before).fetchall()[0][:1] if before else ()
+        ms = timed(lambda: answers.append(call(*it[: statement.count("$1")])))
+        rollback()
+        return ms
 
     ms = once(explained)
     if ms < PATIENCE_MS:
