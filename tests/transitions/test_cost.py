@@ -1,10 +1,6 @@
 from collections import Counter
 
-ROWS_READ = """
-    SELECT c.relname, pg_stat_get_xact_tuples_returned(c.oid)
-    FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-    WHERE n.nspname = %s AND c.relkind IN ('r', 'i')
-"""
+from tests.support.reads import ROWS_READ
 
 
 def test_plans_made_before_any_link_existed_read_no_table_whole(wi, org, new, new_issues):
