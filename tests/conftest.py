@@ -46,9 +46,8 @@ def pywi_install(request):
     if not request.config.getoption("all_on_citus"):
         return request.getfixturevalue("pywi_install")
     marker = request.node.get_closest_marker("not_on_citus")
-    listed = NOT_ON_CITUS.get(request.node.originalname) or NOT_ON_CITUS.get(
-        request.path.parent.name
-    )
+    names = (request.node.name, request.node.originalname, request.path.parent.name)
+    listed = next(filter(None, map(NOT_ON_CITUS.get, names)), None)
     if reason := marker.args[0] if marker else listed:
         pytest.skip(f"not on Citus: {reason}")
     return request.getfixturevalue("citus_install").fresh()

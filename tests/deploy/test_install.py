@@ -20,7 +20,7 @@ def test_five_installers_at_once_install_once_with_only_create_on_the_database(b
     assert db.create_namespace(SYSTEM, "acme")
 
 
-@pytest.mark.not_on_citus("pg_dump does not show a distributed schema's placement")
+@pytest.mark.not_on_citus("it compares logical dumps, and backups there are physical")
 def test_installing_again_changes_no_definition_and_no_row(wi, cli):
     def state():
         rows = contents(wi.dsn, wi.schema)

@@ -41,7 +41,6 @@ def with_a_new_type(name, widgets, parent):
 
 
 @pytest.mark.parametrize(("name", "widgets", "parent"), [("risk", {"labels", "hierarchy"}, "epic")])
-@pytest.mark.not_on_citus("it changes the seeds of the shared install")
 def test_a_new_built_in_type_arrives_unreleased_whatever_state_the_seeds_are_in(
     wi, name, widgets, parent
 ):

@@ -40,7 +40,6 @@ def test_plain_sql_is_recorded_without_an_actor(wi, org):
     ]
 
 
-@pytest.mark.not_on_citus("it alters a table of the shared install")
 def test_a_column_added_later_is_covered(wi, org):
     item = wi.create_item(org.owner, org.api, "issue", "A")
     wi.sql("ALTER TABLE wi.work_items ADD COLUMN mood text")

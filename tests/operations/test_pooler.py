@@ -10,8 +10,6 @@ from pywi import errors
 from pywi.server import account
 from tests.support.organisation import organisation
 
-pytestmark = pytest.mark.not_on_citus("the pooler's server connection would outlive the test")
-
 
 @pytest.fixture
 def pooled_dsn(wi, need):

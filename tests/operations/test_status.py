@@ -8,8 +8,6 @@ from pywi.deploy.plan import Plan
 from tests.support.organisation import SYSTEM, organisation
 from tests.support.releases import release
 
-plain = pytest.mark.not_on_citus("it works on the coordinator's own catalogue and locks")
-
 
 def status(cli, *options):
     result = cli("status", "--json", *options)
@@ -30,17 +28,15 @@ def test_a_healthy_install_reports_its_version_grants_and_sizes(wi, cli, app):
     assert cli("status").output.endswith("No problems.\n")
 
 
-@plain
 def test_drift_is_a_problem_and_an_addition_is_not(wi, cli):
     wi.sql("CREATE INDEX mine ON wi.work_items (weight)")
     assert status(cli)["added_by_others"] == ["index mine"]
     assert status(cli)["problems"] == []
-    wi.sql("""
-        ALTER FUNCTION wi.get_item SECURITY INVOKER;
-        DROP FUNCTION wi.backlog;
-        DROP INDEX wi.members_namespace;
-        ALTER TABLE wi.labels ADD mine text;
-        GRANT EXECUTE ON FUNCTION wi.delete_item TO PUBLIC""")
+    wi.sql("ALTER FUNCTION wi.get_item SECURITY INVOKER")
+    wi.sql("DROP FUNCTION wi.backlog")
+    wi.sql("DROP INDEX wi.members_namespace")
+    wi.sql("ALTER TABLE wi.labels ADD mine text")
+    wi.sql("GRANT EXECUTE ON FUNCTION wi.delete_item TO PUBLIC")
     assert status(cli)["problems"] == [
         "function backlog is missing",
         "function get_item is altered",
@@ -53,7 +49,6 @@ def test_drift_is_a_problem_and_an_addition_is_not(wi, cli):
     assert list(status(cli)["drift"]) == ["index members_namespace", "table labels"]
 
 
-@plain
 def test_an_invalid_index_is_a_problem(wi, cli):
     organisation(wi)
     with pytest.raises(Exception, match="could not create unique index"):
@@ -61,7 +56,7 @@ def test_an_invalid_index_is_a_problem(wi, cli):
     assert status(cli)["problems"] == ["index mine is invalid"]
 
 
-@plain
+@pytest.mark.not_on_citus("the holder is a session on the worker")
 def test_an_old_backlog_and_an_old_open_writer_are_problems(wi, cli, connect):
     org = organisation(wi)
     wi.sql(
@@ -81,7 +76,6 @@ def test_an_old_backlog_and_an_old_open_writer_are_problems(wi, cli, connect):
     writer.rollback()
 
 
-@plain
 def test_another_version_than_this_packages_is_a_problem(wi, cli):
     extra = {"functions/x.sql": "CREATE FUNCTION wi._x() RETURNS int LANGUAGE sql RETURN 1"}
     install(wi.connection, Plan(wi.schema, release=release(Plan().release.version, extra)))

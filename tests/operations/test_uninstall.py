@@ -1,5 +1,4 @@
 import psycopg
-import pytest
 
 from pywi.deploy.install import install
 from pywi.deploy.plan import Plan
@@ -24,7 +23,6 @@ def test_uninstall_asks_and_then_leaves_the_database_as_it_was(blank, cli):
     assert definitions(db.dsn) == before
 
 
-@pytest.mark.not_on_citus("Citus limits what local objects may depend on")
 def test_uninstall_names_every_object_of_the_users_that_is_in_the_way(wi, cli):
     with psycopg.connect(wi.admin_dsn) as admin:
         admin.execute(f'CREATE SCHEMA mine AUTHORIZATION "{wi.connection.info.user}"')
@@ -45,3 +43,4 @@ def test_uninstall_names_every_object_of_the_users_that_is_in_the_way(wi, cli):
         "view mine.titles",
     }
     assert definitions(wi.admin_dsn) == before
+    wi.sql("DROP SCHEMA mine CASCADE")  # On Citus the database outlives the test.

@@ -15,6 +15,9 @@ BUFFERS = "it counts the buffers that the coordinator reads"
 # By the name of a test, or of its folder.
 NOT_ON_CITUS = {
     "adoption": "legacy tables are not on the worker",
+    "test_a_pages_sql_runs_in_order_and_prints_what_the_page_shows[docs/tutorial.md]": (
+        "the page shows small ids"
+    ),
     "test_a_root_decides_which_types_roll_up": INTERNAL,
     "test_a_count_stays_the_same_when_planes_fill_up_and_are_dropped": INTERNAL,
     "test_seeding_again_keeps_a_redefined_built_in_aggregate": INTERNAL,
@@ -30,7 +33,6 @@ NOT_ON_CITUS = {
     ),
     "test_a_leafs_update_reads_as_much_among_many_siblings_as_alone": BUFFERS,
     "test_a_small_root_beside_a_large_one_reads_few_buffers": BUFFERS,
-    "test_a_tree_larger_than_the_budgets_uses_every_plan": "the plans it reaches vary with the ids",
     "test_a_move_respects_the_callers_lock_timeout": "a session's settings stay on the coordinator",
 }
 SHARDS = """
