@@ -18,6 +18,9 @@ NOT_ON_CITUS = {
     "test_a_pages_sql_runs_in_order_and_prints_what_the_page_shows[docs/tutorial.md]": (
         "the page shows small ids"
     ),
+    "test_random_writers_neither_deadlock_nor_break_an_invariant[serializable]": (
+        "Citus reports a serialization failure at commit as XX000"
+    ),
     "test_a_root_decides_which_types_roll_up": INTERNAL,
     "test_a_count_stays_the_same_when_planes_fill_up_and_are_dropped": INTERNAL,
     "test_seeding_again_keeps_a_redefined_built_in_aggregate": INTERNAL,
