@@ -1,6 +1,8 @@
 -- Derives what follows from the row and its namespace, and checks what needs no other row.
 CREATE FUNCTION wi._item_writing() RETURNS trigger
 LANGUAGE plpgsql AS $$
+DECLARE
+    v_fitted wi.work_items;
 BEGIN
     IF (NEW.namespace_id, NEW.iid, NEW.root_namespace_id, NEW.traversal_key, NEW.traversal_ids)
         IS DISTINCT FROM
@@ -27,7 +29,9 @@ BEGIN
     IF NEW.status IS NOT NULL AND (NEW.status, NEW.state, NEW.namespace_id)
         IS DISTINCT FROM (OLD.status, OLD.state, OLD.namespace_id)
     THEN
-        NEW := wi._with_status(OLD, NEW);
+        v_fitted := wi._with_status(OLD, NEW);
+        NEW.status := v_fitted.status;
+        NEW.state := v_fitted.state;
     END IF;
     IF (NEW.facets, NEW.type, NEW.status, NEW.milestone, NEW.iteration, NEW.author_id, NEW.weight,
         NEW.health_status, NEW.confidential, NEW.labels, NEW.assignee_ids) IS DISTINCT FROM

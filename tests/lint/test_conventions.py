@@ -39,3 +39,11 @@ def test_a_public_function_that_runs_with_the_callers_rights_uses_nothing_intern
         if mention.name.startswith("_")
     ]
     assert leaning == []
+
+
+def test_no_trigger_on_a_table_assigns_to_its_whole_row():
+    # On Citus that swaps the shard's row type for the table's, which cached plans then refuse.
+    code = current_release().code
+    on_tables = {m.name for c in code if c.kind == "trigger" for m in mentions(c.create)}
+    assigns = re.compile(r"\b(NEW|OLD) :=|\bINTO (NEW|OLD)\b(?!\.)")
+    assert [c.key for c in code if c.name in on_tables and assigns.search(c.create)] == []

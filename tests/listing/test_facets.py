@@ -11,7 +11,7 @@ def bugs(wi, org):
 def test_a_list_follows_edits_moves_and_deletes(wi, org, bugs):
     item = wi.create_item(org.owner, org.api, "issue", "Crash", {"labels": ["bug"]})
     wi.update_item(org.owner, item, {"state": "closed", "weight": 2})
-    wi.sql("UPDATE wi.work_items SET created_at = created_at - interval '1 day'")
+    wi.sql("UPDATE wi.work_items SET created_at = '2020-01-01T00:00Z'")
     wi.move_namespace(org.owner, org.api, org.acme)
     assert bugs() == [item]
 
