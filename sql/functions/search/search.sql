@@ -25,6 +25,21 @@ BEGIN
 END
 $$;
 
+-- Widens `words`, a term's bare stems, to the stems of the term as written. NULL for a stop word.
+CREATE FUNCTION wi._or_as_written(words tsquery, term text) RETURNS tsquery
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_written tsquery :=
+        wi._term_query(wi._search_text(regexp_replace(term, wi._accented_word(), ' ', 'g')));
+    v_stem text;
+BEGIN
+    FOREACH v_stem IN ARRAY wi._accented_stems(term) LOOP
+        v_written := concat_ws(' & ', v_written, array_to_tsvector(ARRAY[v_stem]))::tsquery;
+    END LOOP;
+    RETURN CASE WHEN v_written = words THEN words ELSE words || v_written END;
+END
+$$;
+
 -- The vector holds stems, so a word that starts with "configurat" is stored as "configur". This
 -- admits every stem that such a word can have; the text is then checked. A stem can also end in a
 -- letter that the word lacks there: "making" is "make", "copying" "copi", "visibility" "visibl".
@@ -92,6 +107,9 @@ BEGIN
         v_patterns := ARRAY[wi._words_pattern(ARRAY[v_last], true)];
     ELSE
         v_term.words := wi._term_query(array_to_string(v_words, ' '));
+        IF octet_length(term) > length(term) AND NOT phrase AND term ~ wi._accented_word() THEN
+            v_term.words := wi._or_as_written(v_term.words, term);
+        END IF;
     END IF;
     IF phrase OR v_joined OR v_term.words IS NULL THEN
         v_patterns := ARRAY[wi._words_pattern(v_words, v_prefix)];

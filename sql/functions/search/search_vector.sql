@@ -74,7 +74,7 @@ $$;
 
 -- A tsvector holds 1 MB. A long text is therefore read in parts and indexed without positions, and
 -- if its distinct words alone are more than 950,000 bytes, the last to appear are left out.
-CREATE FUNCTION wi._long_lexemes(folded text) RETURNS tsvector
+CREATE FUNCTION wi._long_lexemes(folded text, more_stems text[]) RETURNS tsvector
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN array_to_tsvector(ARRAY(
@@ -91,6 +91,8 @@ BEGIN
             UNION ALL
             SELECT p.pair, p.place / 20000
             FROM unnest(wi._character_pairs(folded)) WITH ORDINALITY AS p (pair, place)
+            UNION ALL
+            SELECT unnest(more_stems), length(folded)
         ), sized AS (
             SELECT lexemes.lexeme,
                 sum(octet_length(lexemes.lexeme))
@@ -101,13 +103,31 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION wi._search_vector(title text, description text) RETURNS tsvector
+CREATE FUNCTION wi._text_lexemes(value text) RETURNS tsvector
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_description text := wi._search_text(coalesce(description, ''));
+    v_folded text := wi._search_text(value);
+    v_stems text[] := CASE WHEN octet_length(value) > length(value)
+        THEN wi._accented_stems(value) END;
+    v_lexemes tsvector;
 BEGIN
-    RETURN setweight(wi._lexemes(wi._search_text(title)), 'A')
-        || CASE WHEN octet_length(v_description) > 100000
-            THEN wi._long_lexemes(v_description) ELSE wi._lexemes(v_description) END;
+    IF octet_length(v_folded) > 100000 THEN
+        RETURN wi._long_lexemes(v_folded, v_stems);
+    ELSIF v_stems IS NULL THEN
+        RETURN wi._lexemes(v_folded);
+    END IF;
+    v_lexemes := wi._lexemes(v_folded);
+    -- A lexeme needs a position to have a weight.
+    RETURN v_lexemes || array_to_string(ARRAY(
+        SELECT array_to_tsvector(ARRAY[stem])::text || ':1'
+        FROM unnest(ts_delete(array_to_tsvector(v_stems), tsvector_to_array(v_lexemes))) s (stem)
+    ), ' ')::tsvector;
+END
+$$;
+
+CREATE FUNCTION wi._search_vector(title text, description text) RETURNS tsvector
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN setweight(wi._text_lexemes(title), 'A') || wi._text_lexemes(coalesce(description, ''));
 END
 $$;
