@@ -47,7 +47,7 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_order text := wi._order_by_sql(scan.ordering, '1', '2');
 BEGIN
-    IF (scan.ordering).field IS DISTINCT FROM 'created_at' THEN
+    IF (scan.ordering).name NOT IN ('created_desc', 'created_asc') THEN
         RETURN wi._sorted_sql(scan, format($sql$(SELECT DISTINCT i.id FROM %s) f,
             LATERAL (SELECT * FROM wi.work_items i WHERE i.id = f.id OFFSET 0) i
             WHERE true$sql$, source));
