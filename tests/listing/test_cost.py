@@ -55,3 +55,32 @@ def test_a_merge_gives_up_on_a_crowded_project_without_losing_its_match(wi, org)
 
     assert [row.id for row in wi.list_items(*arguments)] == [new, *reversed(old)]
     assert wi.explain_list(*arguments)[0][:5:4] == ("merge_namespaces", False)
+
+
+def test_a_count_reads_only_where_the_actor_may(wi, org):
+    side = wi.create_namespace(org.owner, "acme/side", "group")
+    wi.set_member(org.owner, side, org.stranger, "reporter")
+    request = {"type": "issue", "title": "Title"}
+    wi.create_items(org.system, [request | {"namespace_id": org.api}] * 500)
+    wi.create_item(org.system, side, "epic", "Title")
+
+    for namespace in (org.acme, None):
+        with wi.connection.transaction():
+            before = wi.value(FETCHED)
+            assert wi.count_items(org.stranger, namespace) == 1
+            assert wi.value(FETCHED) - before < 100
+
+
+def test_a_count_across_roots_reads_only_the_actors_however_many_projects_they_have(wi, org):
+    other = wi.create_namespace(org.stranger, "other")
+    wi.sql(
+        "SELECT wi.create_namespace(%s, 'other/p' || n, 'project') FROM generate_series(1, 1000) n",
+        [org.system],
+    )
+    wi.create_items(org.system, [{"namespace_id": org.api, "type": "issue", "title": "Hay"}] * 500)
+    wi.create_item(org.system, other, "epic", "Title")
+
+    with wi.connection.transaction():
+        before = wi.value(FETCHED)
+        assert wi.count_items(org.stranger, None) == 1
+        assert wi.value(FETCHED) - before < 100

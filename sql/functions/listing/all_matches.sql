@@ -7,7 +7,8 @@ BEGIN
     RETURN format($sql$wi.work_items i WHERE %s AND %s$sql$,
         CASE
             WHEN scan.only_namespace_id IS NOT NULL THEN 'i.namespace_id = ($1).only_namespace_id'
-            WHEN cardinality(scan.sources) <= 1000 THEN 'i.namespace_id = ANY (($1).sources)'
+            WHEN cardinality(scan.sources) <= 1000
+                THEN format('i.namespace_id = ANY (%L)', scan.sources)
             WHEN scan.root_id IS NULL THEN 'true'
             WHEN scan.whole_root AND scan.tree_from IS NULL
                 THEN 'i.root_namespace_id = ($1).root_id'
@@ -17,6 +18,16 @@ BEGIN
                     AND n.traversal_key < wi._subtree_end(($1).scope_key)))$sql$
         END,
         CASE WHEN scan.opened AND scan.closed THEN wi._any_state_sql() ELSE wi._one_state_sql() END);
+END
+$$;
+
+-- The same, but only where the actor may read. Working that out reads the scope's namespaces.
+CREATE FUNCTION wi._in_reach_sql(scan wi._scan) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    scan.sources := wi._sources(scan, 1000);
+    RETURN concat(wi._in_scope_sql(scan), CASE WHEN scan.sources IS NULL AND scan.root_id IS NULL
+        THEN format(' AND i.root_namespace_id = ANY (%L)', wi._readable_roots(scan)) END);
 END
 $$;
 
@@ -51,7 +62,7 @@ CREATE FUNCTION wi._all_matches_sql(scan wi._scan) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_scope text := wi._in_scope_sql(scan);
-    v_candidates text[];
+    v_candidates text[] := '{}'::text[];
     v_budget bigint := 1000;
     v_index integer;
 BEGIN
@@ -60,8 +71,15 @@ BEGIN
     ELSIF scan.filtered THEN
         v_candidates := wi._lead_candidates(scan) || wi._candidates(scan);
     END IF;
-    WHILE v_candidates <> '{}' LOOP
-        EXIT WHEN wi._first_within(scan, ARRAY['SELECT FROM ' || v_scope], v_budget) = 1;
+    LOOP
+        -- A selective filter gets two turns first, which cost less than many namespaces do.
+        IF scan.looks_up_namespace AND NOT scan.reads_all
+            AND (v_candidates = '{}' OR v_budget = 64000)
+        THEN
+            v_scope := wi._in_reach_sql(scan);
+        END IF;
+        EXIT WHEN v_candidates = '{}'
+            OR wi._first_within(scan, ARRAY['SELECT FROM ' || v_scope], v_budget) = 1;
         v_index := wi._first_within(scan, v_candidates, v_budget);
         IF v_index IS NOT NULL THEN
             RETURN wi._among_sql(scan, v_candidates[v_index]);
