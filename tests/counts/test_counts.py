@@ -75,6 +75,8 @@ def test_a_column_narrows_the_filters_own_key(wi, org):
     board = wi.board(org.owner, org.acme, "label", {"labels": "bug"} | deepest)
     assert [(c.value, c.total, len(c.cards)) for c in board] == [("bug", 1, 1), ("ui", 1, 1)]
     assert board[1].filter["labels"] == ["bug", "ui"]
+    board = wi.board(org.owner, org.acme, "state", {"state": "opened"} | deepest)
+    assert [(c.value, c.total) for c in board] == [("opened", 2), ("closed", 0)]
 
 
 def test_writers_in_one_root_do_not_wait_for_each_others_counts(wi, org, connect, isolation):

@@ -81,7 +81,8 @@ BEGIN
         END IF;
         IF v_column.total = 0 THEN
             -- Nothing to list, but a misspelled status or type is still an error.
-            PERFORM wi._filtered_scope(actor, namespace_id, v_column.filter);
+            PERFORM wi._filtered_scope(actor, namespace_id,
+                wi._column_filter('{}', v_group_by, v_value, false));
             v_column.cards := '[]'::jsonb;
         ELSE
             v_column.cards := (
