@@ -17,7 +17,7 @@ COMMENT ON TABLE wi.work_item_widgets IS 'The pool of widgets that types are bui
 CREATE TABLE wi.work_item_types (
     id bigserial PRIMARY KEY,
     root_namespace_id bigint REFERENCES wi.namespaces ON DELETE CASCADE,
-    name text NOT NULL,
+    name text NOT NULL CHECK (length(name) <= 255),
     key text COLLATE "C" NOT NULL GENERATED ALWAYS AS (lower(name COLLATE wi.unicode)) STORED,
     -- NULL for a custom type, which then takes no widget from a built-in type of the same name.
     base_type smallint,

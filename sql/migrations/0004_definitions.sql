@@ -4,7 +4,7 @@
 CREATE TABLE wi.labels (
     id bigserial PRIMARY KEY,
     namespace_id bigint NOT NULL REFERENCES wi.namespaces ON DELETE CASCADE,
-    title text NOT NULL,
+    title text NOT NULL CHECK (length(title) <= 255),
     key text COLLATE "C" NOT NULL GENERATED ALWAYS AS (lower(title COLLATE wi.unicode)) STORED,
     color text,
     description text,
@@ -24,7 +24,7 @@ CREATE TABLE wi.timeboxes (
     state wi.state NOT NULL DEFAULT 'opened',
     start_date date,
     due_date date CHECK (due_date >= start_date),
-    title text NOT NULL,
+    title text NOT NULL CHECK (length(title) <= 255),
     key text COLLATE "C" NOT NULL GENERATED ALWAYS AS (lower(title COLLATE wi.unicode)) STORED,
     description text,
     UNIQUE (namespace_id, kind, key)

@@ -5,7 +5,7 @@ COMMENT ON TYPE wi.status_category IS 'Items in a done or canceled status are cl
 CREATE TABLE wi.work_item_statuses (
     id bigserial PRIMARY KEY,
     root_namespace_id bigint REFERENCES wi.namespaces ON DELETE CASCADE,
-    name text NOT NULL,
+    name text NOT NULL CHECK (length(name) <= 255),
     key text COLLATE "C" NOT NULL GENERATED ALWAYS AS (lower(name COLLATE wi.unicode)) STORED,
     category wi.status_category NOT NULL,
     position integer NOT NULL,
@@ -28,7 +28,7 @@ COMMENT ON TYPE wi.field_kind IS 'What a custom field holds.';
 CREATE TABLE wi.custom_fields (
     id bigserial PRIMARY KEY,
     root_namespace_id bigint NOT NULL REFERENCES wi.namespaces ON DELETE CASCADE,
-    name text NOT NULL,
+    name text NOT NULL CHECK (length(name) <= 255),
     key text COLLATE "C" NOT NULL GENERATED ALWAYS AS (lower(name COLLATE wi.unicode)) STORED,
     kind wi.field_kind NOT NULL,
     options text[],

@@ -167,6 +167,8 @@ FOR EACH STATEMENT EXECUTE FUNCTION wi._items_deleted();
 CREATE FUNCTION wi._items_truncated() RETURNS trigger
 LANGUAGE plpgsql AS $$
 BEGIN
+    -- TRUNCATE takes the items that an older snapshot cannot see, and DELETE would keep their rows.
+    PERFORM wi._require_read_committed('truncate the items');
     DELETE FROM wi.work_item_facets;
     DELETE FROM wi.work_item_counts;
     RETURN NULL;

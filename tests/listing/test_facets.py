@@ -1,6 +1,9 @@
 """wi.work_item_facets follows every kind of write. Teardown's verify() compares all of its rows."""
 
+import psycopg
 import pytest
+
+from pywi import errors
 
 
 @pytest.fixture
@@ -76,3 +79,25 @@ def test_rows_name_only_the_parents_that_the_actor_may_read(wi, org):
     assert parents(wi.list_ancestors(org.owner, task)) == {top: None, epic: top, issue: epic}
     assert parents(wi.list_ancestors(org.stranger, task)) == {issue: None}
     assert parents(wi.list_children(org.stranger, issue)) == {task: issue}
+
+
+def test_a_name_too_long_for_a_facet_is_refused(wi, org):
+    item = wi.create_item(org.owner, org.api, "issue", "Crash")
+
+    # Each of these notes is three characters in its normal form.
+    with pytest.raises(errors.LimitExceeded, match="765 characters"):
+        wi.update_item(org.owner, item, {"labels": ["\U0001d160" * 255]})
+    with pytest.raises(psycopg.errors.CheckViolation):
+        wi.sql("UPDATE wi.work_items SET labels = ARRAY[repeat('x', 2100)]")
+
+
+@pytest.mark.not_on_citus("truncates")
+def test_truncating_on_an_old_snapshot_is_refused(wi, org, connect, bugs):
+    old = connect("repeatable read")
+    old.sql("SELECT 1")
+    item = wi.create_item(org.owner, org.api, "issue", "Crash", {"labels": ["bug"]})
+
+    with pytest.raises(errors.IsolationLevel):
+        old.sql("TRUNCATE wi.work_items CASCADE")
+    old.rollback()
+    assert bugs() == [item]

@@ -85,6 +85,10 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_name text := btrim(value #>> '{}');
 BEGIN
+    -- Normalizing can make a name longer, and is slow on one that is far too long already.
+    IF length(v_name) <= 255 THEN
+        v_name := normalize(v_name, NFC);
+    END IF;
     IF length(v_name) > 255 THEN
         PERFORM wi._fail('limit_exceeded',
             format('%s has %s characters; the limit is 255', key, length(v_name)));
@@ -93,7 +97,7 @@ BEGIN
     THEN
         PERFORM wi._bad_value(key, value, 'a name: not blank, and without control characters');
     END IF;
-    RETURN normalize(v_name, NFC);
+    RETURN v_name;
 END
 $$;
 
