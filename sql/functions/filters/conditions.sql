@@ -95,16 +95,18 @@ LANGUAGE sql STABLE AS $$
         CASE key WHEN 'blocked' THEN 'target_id' ELSE 'source_id' END, wi._readable_sql('o'))
 $$;
 
--- A hidden item has no descendants, like one that does not exist.
+-- A hidden item has no descendants, like one that does not exist. A row is a whole level: item by
+-- item, the estimates multiply to millions, and the plan sizes its hash tables for those.
 CREATE FUNCTION wi._descendants_sql(scan wi._scan, value jsonb) RETURNS text
 LANGUAGE sql STABLE AS $$
-    SELECT format($sql$WITH RECURSIVE below AS (
-            SELECT c.id FROM wi.work_items c WHERE c.parent_id = ANY (%1$L) AND %2$s
+    SELECT format($sql$WITH RECURSIVE level (ids, is_below) AS (
+            SELECT %L::bigint[], false
             UNION
-            SELECT c.id FROM below, LATERAL (
-                SELECT c.id FROM wi.work_items c WHERE c.parent_id = below.id AND %2$s OFFSET 0) c
+            SELECT ARRAY(
+                SELECT c.id FROM wi.work_items c WHERE c.parent_id = ANY (level.ids) AND %s), true
+            FROM level WHERE level.ids <> '{}'
         )
-        SELECT below.id FROM below$sql$,
+        SELECT unnest(level.ids) FROM level WHERE level.is_below$sql$,
         wi._readable_ids(scan.actor, wi._filter_ids('descendant_of', value)), wi._readable_sql('c'))
 $$;
 
