@@ -72,12 +72,9 @@ CREATE INDEX work_item_facets_root
 COMMENT ON TABLE wi.work_item_facets IS
     'Derived from work_items: a row for each label, assignee and other value that lists filter by.';
 
--- For deleting a user, and for changes of types and statuses.
+-- For deleting a user, and for counting a guest's own confidential items.
 CREATE INDEX work_items_author ON wi.work_items (author_id, confidential)
     WHERE author_id IS NOT NULL;
-CREATE INDEX work_items_type ON wi.work_items (type, root_namespace_id) WHERE type <> 'issue';
-CREATE INDEX work_items_status ON wi.work_items (status, root_namespace_id)
-    WHERE status IS NOT NULL;
 
 CREATE INDEX work_item_types_hidden ON wi.work_item_types (coalesce(root_namespace_id, 0))
     WHERE availability <> 'available';
