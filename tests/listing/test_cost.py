@@ -57,6 +57,13 @@ def test_a_merge_gives_up_on_a_crowded_project_without_losing_its_match(wi, org)
     assert wi.explain_list(*arguments)[0][:5:4] == ("merge_namespaces", False)
 
 
+def assert_counts_one_cheaply(wi, actor, namespace):
+    with wi.connection.transaction():
+        before = wi.value(FETCHED)
+        assert wi.count_items(actor, namespace) == 1
+        assert wi.value(FETCHED) - before < 100
+
+
 def test_a_count_reads_only_where_the_actor_may(wi, org):
     side = wi.create_namespace(org.owner, "acme/side", "group")
     wi.set_member(org.owner, side, org.stranger, "reporter")
@@ -65,10 +72,7 @@ def test_a_count_reads_only_where_the_actor_may(wi, org):
     wi.create_item(org.system, side, "epic", "Title")
 
     for namespace in (org.acme, None):
-        with wi.connection.transaction():
-            before = wi.value(FETCHED)
-            assert wi.count_items(org.stranger, namespace) == 1
-            assert wi.value(FETCHED) - before < 100
+        assert_counts_one_cheaply(wi, org.stranger, namespace)
 
 
 def test_a_count_across_roots_reads_only_the_actors_however_many_projects_they_have(wi, org):
@@ -80,7 +84,4 @@ def test_a_count_across_roots_reads_only_the_actors_however_many_projects_they_h
     wi.create_items(org.system, [{"namespace_id": org.api, "type": "issue", "title": "Hay"}] * 500)
     wi.create_item(org.system, other, "epic", "Title")
 
-    with wi.connection.transaction():
-        before = wi.value(FETCHED)
-        assert wi.count_items(org.stranger, None) == 1
-        assert wi.value(FETCHED) - before < 100
+    assert_counts_one_cheaply(wi, org.stranger, None)
