@@ -88,7 +88,7 @@ def test_a_name_too_long_for_a_facet_is_refused(wi, org):
     with pytest.raises(errors.LimitExceeded, match="765 characters"):
         wi.update_item(org.owner, item, {"labels": ["\U0001d160" * 255]})
     with pytest.raises(psycopg.errors.CheckViolation):
-        wi.sql("UPDATE wi.work_items SET labels = ARRAY[repeat('x', 2100)]")
+        wi.sql("UPDATE wi.work_items SET labels = ARRAY[repeat('x', 256)]")
 
 
 @pytest.mark.not_on_citus("truncates")
