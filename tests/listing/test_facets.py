@@ -24,14 +24,15 @@ def test_a_list_follows_edits_moves_and_deletes(wi, org, bugs):
     assert wi.value("SELECT count(*) FROM wi.work_item_facets") == 0
 
 
-@pytest.mark.not_on_citus("adds a trigger of its own")
 def test_a_users_trigger_may_write_the_item_again(wi, org, bugs):
     wi.sql(
         """CREATE FUNCTION wi.triage() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
                UPDATE wi.work_items SET labels = '{bug}' WHERE id = NEW.id;
                RETURN NULL;
-           END $$;
-           CREATE TRIGGER triage AFTER INSERT OR UPDATE ON wi.work_items
+           END $$"""
+    )
+    wi.sql(
+        """CREATE TRIGGER triage AFTER INSERT OR UPDATE ON wi.work_items
            FOR EACH ROW WHEN (NEW.labels <> '{bug}') EXECUTE FUNCTION wi.triage()"""
     )
     item = wi.create_item(org.owner, org.api, "issue", "Crash", {"labels": ["ui"]})
@@ -41,7 +42,7 @@ def test_a_users_trigger_may_write_the_item_again(wi, org, bugs):
     assert wi.list_items(org.owner, org.acme, {"any": [{"labels": "ui"}, {"labels": "docs"}]}) == []
 
 
-@pytest.mark.not_on_citus("truncates")
+@pytest.mark.not_on_citus("TRUNCATE runs its trigger on the coordinator")
 def test_truncating_the_items_empties_lists_and_counts(wi, org):
     wi.create_item(org.owner, org.api, "issue", "Crash", {"labels": ["bug"]})
     wi.sql("TRUNCATE wi.work_items CASCADE")
