@@ -24,8 +24,8 @@ def test_a_change_that_concerns_few_items_does_not_read_the_rest(wi, org, globex
     milestone = wi.create_milestone(system, acme, "Rare")
     iteration = wi.create_iteration(system, acme, "Rare")
     fields = {"labels": ["rare"], "milestone": "Rare", "iteration": "Rare", "status": "Review"}
-    new("risk", org.web, custom={"Size": "S"}, **fields)
-    new("issue", globex)
+    new("risk", namespace=org.web, custom={"Size": "S"}, **fields)
+    new("issue", namespace=globex)
     task = {"namespace_id": org.api, "type": "task", "title": "Task", "custom": {"Cost": 1}}
     wi.create_items(system, [{**task, "parent_id": id_} for id_ in new_issues(800)])
     changes = [
@@ -67,7 +67,9 @@ def test_renames_reach_each_item_of_the_root_and_none_outside(wi, org, globex, n
             for kind in ("label", "milestone", "iteration")
         ]
         fields = {"labels": ["Old"], "milestone": "Old", "iteration": "Old", "status": "Review"}
-        items[root] = [new("risk", root, custom={"Size": "S"}, **fields) for _ in range(2)]
+        items[root] = [
+            new("risk", namespace=root, custom={"Size": "S"}, **fields) for _ in range(2)
+        ]
     wi.sql(
         "UPDATE wi.work_items SET milestone = 'OLD', iteration = 'old' WHERE id = %s",
         items[org.acme][:1],
@@ -94,9 +96,9 @@ def test_a_change_waits_for_each_hierarchy_that_reaches_out_of_the_root(
     wi, org, globex, new, new_issues, connect
 ):
     new_issues(100)
-    parent_outside = new("epic", globex)
+    parent_outside = new("epic", namespace=globex)
     new(parent_id=parent_outside)
-    child_outside = new("issue", globex, parent_id=new("epic"))
+    child_outside = new("issue", namespace=globex, parent_id=new("epic"))
     writer, changer = connect("read committed"), connect()
 
     for outside in (parent_outside, child_outside):
