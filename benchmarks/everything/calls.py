@@ -47,15 +47,19 @@ def _cost(connection: psycopg.Connection, statement: str, before: str | None = N
         rollback()
         return ms
 
-    ms = once(explained)
-    if ms < PATIENCE_MS:
-        times = [once(plain)]
-        while len(times) < ROUNDS and sum(times) < PATIENCE_MS:
-            times.append(once(plain))
-        ms = median(times)
-        once(explained)
-    plan = json.loads(answers[-1].get_value(0, 0) or b"")[0]["Plan"]
-    return Cost(ms, plan["Shared Hit Blocks"] + plan["Shared Read Blocks"])
+    def counted() -> Cost:
+        ms = once(explained)
+        plan = json.loads(answers[-1].get_value(0, 0) or b"")[0]["Plan"]
+        return Cost(ms, plan["Shared Hit Blocks"] + plan["Shared Read Blocks"])
+
+    first = counted()
+    if first.ms > PATIENCE_MS:
+        return first
+    times = [once(plain)]
+    while len(times) < ROUNDS and sum(times) < PATIENCE_MS:
+        times.append(once(plain))
+    # The lesser of two, since every 251st event also reads the catalogue.
+    return Cost(median(times), min(counted().buffers for _ in range(2)))
 
 
 def cost(bench: Bench, names: Names, case: Case) -> Cost:
