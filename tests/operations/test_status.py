@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from pywi.databases import allow_create
 from pywi.deploy.install import install
 from pywi.deploy.plan import Plan
 from tests.support.organisation import SYSTEM, organisation
@@ -96,6 +97,7 @@ def test_a_schema_without_an_install_is_one_clear_line(cli):
 def test_an_adoption_under_way_is_shown(wi, cli):
     example = Path(__file__).parents[2] / "examples" / "adoption"
     assert status(cli)["adoption"] is None
+    allow_create(wi.admin_dsn, wi.connection.info.user)
     wi.sql("CREATE SCHEMA old; SET search_path = old")
     wi.sql((example / "tracker.sql").read_text())
     cli("adopt", "start", "--from", "old", "--mapping", example / "mapping.sql")
