@@ -94,8 +94,9 @@ ROWS = """
     SELECT wi._epoch_of('wi.work_item_events'::regclass), x, x, 1, created_at, namespace_id, id,
         author_id, 'created', jsonb_build_object('type', type, 'title', title)
     FROM loaded, CAST(pg_current_xact_id()::text AS bigint) x;
-    INSERT INTO wi.work_item_counts (root_namespace_id, type, state, confidential, total)
-    SELECT :root, type, state, confidential, count(*) FROM loaded GROUP BY 2, 3, 4;
+    INSERT INTO wi.work_item_counts (root_namespace_id, type, state, confidential, status, total)
+    SELECT :root, type, state, confidential, coalesce(status, ''), count(*)
+    FROM loaded GROUP BY 2, 3, 4, 5;
     UPDATE wi.namespace_counters c SET last_iid = i.last_iid
     FROM (SELECT namespace_id, max(iid) AS last_iid FROM loaded GROUP BY 1) i
     WHERE i.namespace_id = c.namespace_id;

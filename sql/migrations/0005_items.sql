@@ -146,14 +146,16 @@ CREATE TABLE wi.work_item_counts (
     lane integer NOT NULL DEFAULT -1,
     state wi.state NOT NULL,
     confidential boolean NOT NULL,
-    type text NOT NULL
+    type text NOT NULL,
+    -- Empty for the items that have none.
+    status text NOT NULL DEFAULT ''
 ) WITH (fillfactor = 50);
 
 CREATE INDEX work_item_counts_key
-    ON wi.work_item_counts (root_namespace_id, type, state, confidential);
+    ON wi.work_item_counts (root_namespace_id, type, state, confidential, status);
 
 COMMENT ON TABLE wi.work_item_counts IS
-    'Items per stored root, type, state and confidentiality. The sum over slots is the count.';
+    'Items per stored root, type, state, status and confidentiality, as a sum over slots.';
 
 CREATE TYPE wi.item_row AS (
     id bigint,

@@ -58,6 +58,24 @@ def test_a_status_board_has_every_status_in_order(wi, org):
         wi.count_items_by(org.guest, org.acme, "title")
 
 
+def test_a_roots_status_totals_follow_edits_and_renames_and_hide_what_a_guest_may_not_read(wi, org):
+    def card(status, **fields):
+        return wi.create_item(org.owner, org.api, "issue", "Card", {"status": status, **fields})
+
+    wi.create_status(org.owner, org.acme, "Review", "in_progress")
+    moved, _, _ = card("To do"), card("To do"), card(None)
+    card("Review", confidential=True)
+    card("Review", confidential=True, assignees=[org.guest])
+    wi.update_item(org.owner, moved, {"status": "Review"})
+    wi.update_status(org.owner, org.acme, "Review", {"name": "Check"})
+
+    for actor, checks in ((org.owner, 3), (org.guest, 2)):
+        totals = {"Check": checks, "To do": 1, None: 1}
+        assert dict(wi.count_items_by(actor, org.acme, "status")) == totals
+        assert wi.count_items(actor, org.acme, {"status_category": "in_progress"}) == checks
+        assert wi.count_items(actor, org.acme, {"status": "none"}) == 1
+
+
 def test_a_label_column_can_be_a_whole_scope(wi, org):
     for labels in (["size::s", "bug"], ["size::l", "bug"], ["size::l"], ["bug"]):
         wi.create_item(org.owner, org.api, "issue", "Card", {"labels": labels})

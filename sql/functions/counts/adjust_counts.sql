@@ -15,14 +15,15 @@ BEGIN
     IF cardinality(new_items) = 1
         AND (v_old.root_namespace_id, v_old.type, v_old.state, v_old.confidential)
             = (v_new.root_namespace_id, v_new.type, v_new.state, v_new.confidential)
+        AND v_old.status IS NOT DISTINCT FROM v_new.status
     THEN
         RETURN;
     END IF;
     FOR v_change IN
-        SELECT i.root_namespace_id, i.type, i.state, i.confidential,
+        SELECT i.root_namespace_id, i.type, i.state, i.confidential, coalesce(i.status, '') AS status,
             sum(CASE WHEN i.ordinality <= cardinality(old_items) THEN -1 ELSE 1 END) AS difference
         FROM unnest(old_items || new_items) WITH ORDINALITY i
-        GROUP BY i.root_namespace_id, i.type, i.state, i.confidential
+        GROUP BY 1, 2, 3, 4, 5
     LOOP
         CONTINUE WHEN v_change.difference = 0;
         UPDATE wi.work_item_counts c SET total = c.total + v_change.difference
@@ -30,13 +31,13 @@ BEGIN
             SELECT c.slot FROM wi.work_item_counts c
             WHERE c.root_namespace_id = v_change.root_namespace_id AND c.type = v_change.type
                 AND c.state = v_change.state AND c.confidential = v_change.confidential
-                AND c.lane = v_lane
+                AND c.status = v_change.status AND c.lane = v_lane
             LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED);
         IF NOT FOUND THEN
             INSERT INTO wi.work_item_counts
-                (root_namespace_id, type, state, confidential, lane, total)
+                (root_namespace_id, type, state, confidential, status, lane, total)
             VALUES (v_change.root_namespace_id, v_change.type, v_change.state,
-                v_change.confidential, v_lane, v_change.difference);
+                v_change.confidential, v_change.status, v_lane, v_change.difference);
         END IF;
     END LOOP;
 END

@@ -3,12 +3,12 @@ CREATE FUNCTION wi._has_totals(scan wi._scan, filter jsonb) RETURNS boolean
 LANGUAGE sql IMMUTABLE AS $$
     SELECT (scan.whole_root AND scan.reads_all AND scan.tree_from IS NULL
         AND (scan.sees_all OR scan.sees_projects IS NULL AND scan.sees_groups IS NULL)
-        AND coalesce(filter, '{}')
-            - '{state, types, confidential, descendants, hidden_types}'::text[] = '{}') IS TRUE
+        AND coalesce(filter, '{}') - '{state, types, status, status_category, confidential,
+            descendants, hidden_types}'::text[] = '{}') IS TRUE
 $$;
 
--- The totals by state or type; with any other group_by, one. A guest's confidential items are not
--- in any total that it may use, and are counted one by one.
+-- The totals by state, type or status; without a group_by, one. A guest's confidential items are
+-- not in any total that it may use, and are counted one by one.
 CREATE FUNCTION wi._stored_counts(scan wi._scan, group_by text) RETURNS wi.item_count[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -18,33 +18,34 @@ BEGIN
     IF v_guest IS NOT NULL THEN
         v_own := ARRAY(
             SELECT jsonb_populate_record(NULL::wi.work_item_counts, jsonb_build_object(
-                'type', own.type, 'state', own.state, 'total', count(*)))
+                'type', own.type, 'state', own.state, 'status', own.status, 'total', count(*)))
             FROM (
-                SELECT i.id, i.root_namespace_id, i.type, i.state FROM wi.work_items i
+                SELECT i.id, i.root_namespace_id, i.type, i.state, i.status FROM wi.work_items i
                 WHERE i.author_id = v_guest AND i.confidential
                 UNION
-                SELECT i.id, i.root_namespace_id, i.type, i.state FROM wi.work_items i
+                SELECT i.id, i.root_namespace_id, i.type, i.state, i.status FROM wi.work_items i
                 WHERE i.id = ANY (ARRAY(SELECT * FROM wi._items_with('assignees', v_guest::text)))
                     AND i.confidential IS TRUE
                 OFFSET 0
             ) own
             WHERE own.root_namespace_id = scan.root_id
-            GROUP BY own.type, own.state);
+            GROUP BY own.type, own.state, own.status);
     END IF;
 
     RETURN ARRAY(
         SELECT (g.value, sum(c.total))::wi.item_count
         FROM (
-            SELECT c.type, c.state, c.confidential, c.total FROM wi.work_item_counts c
+            SELECT c.type, c.state, nullif(c.status, '') AS status, c.confidential, c.total
+            FROM wi.work_item_counts c
             WHERE c.root_namespace_id = scan.root_id AND (v_guest IS NULL OR NOT c.confidential)
             UNION ALL
-            SELECT c.type, c.state, true, c.total FROM unnest(v_own) c
+            SELECT c.type, c.state, c.status, true, c.total FROM unnest(v_own) c
         ) c,
-        LATERAL (SELECT CASE group_by WHEN 'state' THEN c.state::text WHEN 'type' THEN c.type END)
-            g (value)
+        LATERAL (SELECT CASE group_by WHEN 'state' THEN c.state::text WHEN 'type' THEN c.type
+            WHEN 'status' THEN c.status END) g (value)
         WHERE CASE c.state WHEN 'opened' THEN scan.opened ELSE scan.closed END
             AND (scan.facets IS NULL OR scan.facets @@ array_to_tsvector(array_remove(ARRAY[
-                wi._facet('types', wi._fold(c.type)),
+                wi._facet('types', wi._fold(c.type)), wi._facet('status', wi._fold(c.status)),
                 wi._facet('confidential', nullif(c.confidential, false)::text)], NULL)))
         GROUP BY g.value
         HAVING sum(c.total) > 0);
@@ -61,7 +62,9 @@ DECLARE
 BEGIN
     IF v_scan.sources = '{}' THEN
         RETURN '{}'::wi.item_count[];
-    ELSIF wi._has_totals(v_scan, filter) AND coalesce(group_by, 'state') IN ('state', 'type') THEN
+    ELSIF wi._has_totals(v_scan, filter)
+        AND coalesce(group_by, 'state') IN ('state', 'type', 'status')
+    THEN
         RETURN wi._stored_counts(v_scan, group_by);
     ELSIF group_by IS NULL AND wi._lead_decides(v_scan) AND strpos(v_scan.leads[1], E'\n') = 0 THEN
         EXECUTE format($sql$SELECT ARRAY[(NULL, count(*))::wi.item_count] FROM (%s) i$sql$,

@@ -1,22 +1,22 @@
 -- What must be added to each stored count to make it a recount.
 CREATE VIEW wi._count_errors AS
-SELECT both_sides.root_namespace_id, both_sides.type, both_sides.state, both_sides.confidential,
-    sum(both_sides.total) AS missing
+SELECT b.root_namespace_id, b.type, b.state, b.confidential, b.status, sum(b.total) AS missing
 FROM (
-    SELECT c.root_namespace_id, c.type, c.state, c.confidential, -c.total AS total
+    SELECT c.root_namespace_id, c.type, c.state, c.confidential, c.status, -c.total AS total
     FROM wi.work_item_counts c
     UNION ALL
-    SELECT i.root_namespace_id, i.type, i.state, i.confidential, 1 FROM wi.work_items i
-) both_sides
-GROUP BY both_sides.root_namespace_id, both_sides.type, both_sides.state, both_sides.confidential
-HAVING sum(both_sides.total) <> 0;
+    SELECT i.root_namespace_id, i.type, i.state, i.confidential, coalesce(i.status, ''), 1
+    FROM wi.work_items i
+) b
+GROUP BY b.root_namespace_id, b.type, b.state, b.confidential, b.status
+HAVING sum(b.total) <> 0;
 
 -- Writers keep the difference as it is, so adding it needs no lock.
 CREATE FUNCTION wi._repair_counts() RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-    INSERT INTO wi.work_item_counts (root_namespace_id, type, state, confidential, total)
-    SELECT e.root_namespace_id, e.type, e.state, e.confidential, e.missing FROM wi._count_errors e;
+    INSERT INTO wi.work_item_counts (root_namespace_id, type, state, confidential, status, total)
+    SELECT e.* FROM wi._count_errors e;
 END
 $$;
 
@@ -35,7 +35,7 @@ BEGIN
     )
     DELETE FROM wi.work_item_counts c WHERE c.slot = ANY (ARRAY(
         SELECT unnest(array_agg(free.slot)) FROM free
-        GROUP BY free.root_namespace_id, free.type, free.state, free.confidential
+        GROUP BY free.root_namespace_id, free.type, free.state, free.confidential, free.status
         HAVING sum(free.total) = 0));
 END
 $$;
