@@ -21,7 +21,7 @@ BARE = """
     WITH given AS (
         SELECT nextval('wi.work_items_id_seq') AS id, g.*, ARRAY(
             SELECT 'la:' || unnest(labels) UNION ALL SELECT 'as:' || unnest(assignees)
-            UNION ALL SELECT 'au:{actor}') AS facets
+            UNION ALL VALUES ('au:{actor}'), ('no:status')) AS facets
         FROM {source}
     ), items AS (
         INSERT INTO wi.work_items (id, namespace_id, root_namespace_id, traversal_ids,

@@ -87,7 +87,8 @@ BEGIN
         ELSE
             v_column.cards := (
                 SELECT jsonb_agg(c)
-                FROM wi.list_items(actor, namespace_id, v_column.filter, sort, page_size) c);
+                FROM wi.list_items(actor, namespace_id, v_column.filter, sort,
+                    least(page_size, v_column.total)::integer) c);
         END IF;
         RETURN NEXT v_column;
     END LOOP;

@@ -45,7 +45,7 @@ BEGIN
             WHEN 'status' THEN c.status END) g (value)
         WHERE CASE c.state WHEN 'opened' THEN scan.opened ELSE scan.closed END
             AND (scan.facets IS NULL OR scan.facets @@ array_to_tsvector(array_remove(ARRAY[
-                wi._facet('types', wi._fold(c.type)), wi._facet('status', wi._fold(c.status)),
+                wi._facet('types', wi._fold(c.type)), wi._status_facet(c.status),
                 wi._facet('confidential', nullif(c.confidential, false)::text)], NULL)))
         GROUP BY g.value
         HAVING sum(c.total) > 0);

@@ -3,13 +3,19 @@
 CREATE FUNCTION wi._facet(key text, value text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$ SELECT left(key, 2) || ':' || value $$;
 
+-- Lacking a status is a facet too. A board's column of such items may be all but empty.
+CREATE FUNCTION wi._status_facet(status text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT coalesce(wi._facet('status', wi._fold(status)), wi._facet('none', 'status'))
+$$;
+
 -- The value of work_items.facets.
 CREATE FUNCTION wi._facets(item wi.work_items, label_keys text[]) RETURNS tsvector
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_facets text[] := ARRAY[
         wi._facet('types', wi._fold(item.type)),
-        wi._facet('status', wi._fold(item.status)),
+        wi._status_facet(item.status),
         wi._facet('milestone', wi._fold(item.milestone)),
         wi._facet('iteration', wi._fold(item.iteration)),
         wi._facet('author_id', item.author_id::text),

@@ -30,7 +30,7 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN CASE
         WHEN key = 'parent_id' THEN format(
-            $sql$EXISTS (SELECT FROM wi.work_items p WHERE p.id = i.parent_id AND %s)$sql$,
+            $sql$EXISTS (SELECT FROM wi.work_items p WHERE p.id = i.parent_id AND %s OFFSET 0)$sql$,
             wi._readable_sql('p'))
         WHEN key IN ('closed_at', 'start_date', 'due_date') THEN format('i.%I IS NOT NULL', key)
     END;
@@ -80,7 +80,7 @@ $$;
 CREATE FUNCTION wi._custom_field_sql(scan wi._scan, name text, value jsonb) RETURNS text
 LANGUAGE sql STABLE AS $$
     SELECT coalesce(string_agg(format($sql$%sEXISTS (
-        SELECT FROM wi.work_item_custom_values v WHERE v.work_item_id = i.id AND %s)$sql$,
+        SELECT FROM wi.work_item_custom_values v WHERE v.work_item_id = i.id AND %s OFFSET 0)$sql$,
         CASE WHEN value = '"none"' THEN 'NOT ' END, test), ' AND '), 'true')
     FROM unnest(wi._custom_value_tests(scan, name, value)) test
 $$;
@@ -89,7 +89,8 @@ CREATE FUNCTION wi._blocks_sql(key text, value jsonb) RETURNS text
 LANGUAGE sql STABLE AS $$
     SELECT format($sql$%sEXISTS (
         SELECT FROM wi.work_item_links l JOIN wi.work_items o ON o.id = l.%I
-        WHERE l.%I = i.id AND l.link_type = 'blocks' AND o.state = 'opened' AND %s)$sql$,
+        WHERE l.%I = i.id AND l.link_type = 'blocks' AND o.state = 'opened' AND %s
+        OFFSET 0)$sql$,
         CASE WHEN NOT wi._required(key, wi._boolean(key, value)) THEN 'NOT ' END,
         CASE key WHEN 'blocked' THEN 'source_id' ELSE 'target_id' END,
         CASE key WHEN 'blocked' THEN 'target_id' ELSE 'source_id' END, wi._readable_sql('o'))

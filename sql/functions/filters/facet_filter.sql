@@ -99,6 +99,9 @@ BEGIN
             v_leads := v_leads || v_nested.leads;
             v_exact := v_exact AND v_nested.exact;
             v_query := v_nested.query;
+        ELSIF v_value = '"none"' AND v_key IN ('status', 'status_category') THEN
+            v_query := wi._facet_query(wi._status_facet(NULL));
+            v_leads := v_leads || wi._status_facet(NULL);
         ELSIF v_value IN ('"any"', '"none"') AND v_key NOT IN ('types', 'confidential')
             OR v_value = 'false' AND v_key = 'confidential'
         THEN

@@ -34,5 +34,7 @@ LANGUAGE sql IMMUTABLE AS $$
         WHEN scan.leads IS NOT NULL THEN 'facets'
         WHEN scan.due_from IS NOT NULL AND scan.root_id IS NOT NULL AND scan.former_roots IS NULL
             THEN 'due_dates'
+        WHEN scan.other_keys ?| '{custom, blocked, blocking, subscribed}' AND scan.words IS NULL
+            AND scan.text_condition IS NULL THEN 'candidates'
     END
 $$;

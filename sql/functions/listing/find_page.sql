@@ -19,9 +19,10 @@ BEGIN
     <<turns>>
     LOOP
         IF v_indexed_plan IS NOT NULL THEN
-            scan.budget := v_budget;
+            scan.budget := v_budget / CASE v_indexed_plan WHEN 'candidates' THEN 4 ELSE 1 END;
             v_page := CASE v_indexed_plan WHEN 'facets' THEN wi._try_facets(v_page.steps, scan)
-                ELSE wi._try_due_dates(v_page.steps, scan) END;
+                WHEN 'due_dates' THEN wi._try_due_dates(v_page.steps, scan)
+                ELSE wi._try_candidates(v_page.steps, scan) END;
             EXIT WHEN v_page.complete;
         END IF;
 

@@ -91,7 +91,7 @@ BEGIN
     ordering.condition := CASE ordering.name
         WHEN 'custom' THEN $sql$NOT EXISTS (
             SELECT FROM wi.work_item_custom_values v
-            WHERE v.work_item_id = i.id AND v.field_key = (($1).ordering).field)$sql$
+            WHERE v.work_item_id = i.id AND v.field_key = (($1).ordering).field OFFSET 0)$sql$
         ELSE ordering.key_sql || ' IS NULL' END;
     ordering.name := ordering.name || '_nulls';
     ordering.key_sql := NULL;

@@ -61,12 +61,14 @@ BEGIN
 END
 $$;
 
+-- Here and in the other tests of a row, OFFSET 0 keeps the planner from finding every match in the
+-- install beforehand.
 CREATE FUNCTION wi._description_exists_sql(condition text) RETURNS text
 LANGUAGE sql IMMUTABLE AS $$
     SELECT $sql$EXISTS (
         SELECT FROM wi.work_item_descriptions d
         WHERE d.work_item_id = i.id AND d.root_namespace_id = i.root_namespace_id AND $sql$
-        || condition || ')'
+        || condition || ' OFFSET 0)'
 $$;
 
 CREATE FUNCTION wi._key_range_sql() RETURNS text

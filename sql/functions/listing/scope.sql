@@ -153,14 +153,16 @@ BEGIN
             LIMIT most + 1);
     ELSIF v_ids IS NULL THEN
         v_ids := ARRAY(
-            SELECT n.id FROM wi.namespaces n
+            (SELECT n.id FROM wi.namespaces n
             WHERE scan.by_visibility AND n.traversal_key >= v_from AND n.traversal_key < v_to
                 AND n.visibility >= scan.audience
+            LIMIT most + 1)
             UNION
-            SELECT n.id
-            FROM wi.namespaces g
-            JOIN wi.namespaces n ON n.traversal_key >= g.traversal_key
-                AND n.traversal_key < wi._subtree_end(g.traversal_key)
+            SELECT n.id FROM wi.namespaces g, LATERAL (
+                SELECT n.id FROM wi.namespaces n
+                WHERE n.traversal_key >= g.traversal_key
+                    AND n.traversal_key < wi._subtree_end(g.traversal_key)
+                LIMIT most + 1) n
             WHERE g.id = ANY (scan.reads_groups)
             UNION
             SELECT generate_series(lower(r), upper(r) - 1) FROM unnest(scan.reads_projects) r);

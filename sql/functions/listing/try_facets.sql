@@ -42,7 +42,8 @@ BEGIN
     END IF;
 
     scan.plain := wi._lead_decides(scan);
-    scan.budget := 3 * scan.budget;
+    -- No walk is cheap across roots.
+    scan.budget := scan.budget * CASE WHEN scan.root_id IS NULL THEN 15 ELSE 3 END;
     IF scan.source_keys IS NOT NULL THEN
         RETURN wi._try_plan(steps,
             CASE WHEN cardinality(scan.source_keys) = 1 AND cardinality(scan.given_facets) = 1
