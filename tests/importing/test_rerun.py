@@ -195,3 +195,19 @@ def test_another_jira_sites_equal_ids_are_other_issues(load):
     load(EARLIER, into="acme")
     assert load(WITH_IDS + "Other,XY-1,101,,2024-05-05\n", into="acme")["created"] == 1
     assert load.item("AB-1")["title"] == "One"
+
+
+@pytest.mark.parametrize("second", ["New,CD-2,103,,", "Two,CD-7,102,,2024-01-02,2024-03-01"])
+def test_a_moved_jira_issue_that_keeps_its_number_does_not_rename_its_project(load, second):
+    load(EARLIER, into="acme")
+    load(WITH_IDS + f"One,CD-1,101,,2024-01-01,2024-03-01\n{second}\nOwn,CD-9,109,,\n", into="acme")
+
+    assert [load.item(key)["reference"] for key in ("CD-1", "CD-9")] == ["acme#1", "acme/CD#9"]
+
+
+def test_part_of_a_jira_project_with_a_new_key_keeps_its_links_to_the_rest(load, wi):
+    header = "Summary,Issue key,Issue id,Outward issue link (Relates)\n"
+    load(header + "One,AB-1,101,AB-2\nTwo,AB-2,102,\n")
+    load(header + "One,XY-1,101,XY-2\nThree,XY-3,103,XY-2\nFour,XY-4,104,ZZ-2\n")
+
+    assert [link.title for link in wi.list_links(SYSTEM, load.id("AB-2"))] == ["One", "Three"]

@@ -80,9 +80,34 @@ BEGIN
 END
 $$;
 
+-- The earlier projects that may be this one under a new key. An item that has only moved can keep
+-- its number by chance, so no other item's number may speak against it.
+CREATE FUNCTION wi._rekeyed_projects(run wi.imports, project text) RETURNS bigint[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT former.id
+        FROM (
+            SELECT r.former_project_id, min(rtrim(r.former_key, '0123456789'))
+            FROM wi._rekeyed_records(run, project) r
+            GROUP BY r.former_project_id
+            HAVING bool_and(split_part(r.key, '-', -1) = split_part(r.former_key, '-', -1))
+        ) former (id, prefix)
+        WHERE NOT EXISTS (
+            SELECT FROM wi.import_records r, LATERAL (
+                SELECT o.source_id FROM wi.import_origins o
+                WHERE o.project_id = former.id AND o.key = (former.prefix || r.number) COLLATE "C"
+                OFFSET 0) o
+            WHERE r.import_id = run.id AND r.kind = 'item'
+                AND r.project = _rekeyed_projects.project COLLATE "C"
+                AND o.source_id <> r.record ->> 'id'
+            OFFSET 0));
+END
+$$;
+
 -- A project that was imported here under a name which the file no longer has, and that has been
 -- renamed to this one. It holds an item with the key, title and creation time of one of this
--- project's, or one whose key has changed in all but its number.
+-- project's, or its items' keys have changed in all but their numbers.
 CREATE FUNCTION wi._renamed_project(run wi.imports, name text) RETURNS wi.import_projects
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -97,11 +122,7 @@ BEGIN
         CONTINUE WHEN wi._import_record(run, 'project', '', v_project.name) IS NOT NULL OR EXISTS (
             SELECT FROM wi.import_records r
             WHERE r.import_id = run.id AND r.kind = 'item' AND r.project = v_project.name);
-        IF v_rekeyed_ids IS NULL THEN
-            v_rekeyed_ids := ARRAY(
-                SELECT DISTINCT r.former_project_id FROM wi._rekeyed_records(run, name) r
-                WHERE split_part(r.key, '-', -1) = split_part(r.former_key, '-', -1));
-        END IF;
+        v_rekeyed_ids := coalesce(v_rekeyed_ids, wi._rekeyed_projects(run, name));
         IF v_project.id = ANY (v_rekeyed_ids) OR EXISTS (
             SELECT FROM (
                 SELECT o.key, o.fields FROM wi.import_origins o

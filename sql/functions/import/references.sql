@@ -1,3 +1,21 @@
+-- When a project gets a new key, the items that no later file has held keep their old one here.
+-- This is the item that a key such as XY-12 names, if it came as AB-12.
+CREATE FUNCTION wi._item_under_former_key(project_id bigint, key text) RETURNS bigint
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_parts text[] := regexp_match(key, '^(.+)-([0-9]{1,15})$');
+    v_id bigint := (
+        SELECT wi._item_numbered(p.namespace_id, v_parts[2]::bigint) FROM wi.import_projects p
+        WHERE p.id = project_id AND p.name = wi._import_project_key(v_parts[1]));
+BEGIN
+    RETURN (
+        SELECT min(o.work_item_id) FROM wi.import_origins o
+        -- IS TRUE keeps it from the project's index.
+        WHERE o.work_item_id = v_id AND (o.project_id = _item_under_former_key.project_id) IS TRUE
+            AND o.source_id IS NOT NULL AND o.key LIKE '%-' || v_parts[2]);
+END
+$$;
+
 -- The item that a record names as {project, key} or {id}: of this import, or of an earlier one from
 -- the same source into this root. NULL if there is none.
 CREATE FUNCTION wi._referenced_item(run wi.imports, item wi._imported_item, reference jsonb)
@@ -28,9 +46,10 @@ BEGIN
                 ORDER BY p.target_id = run.namespace_id DESC, p.id
                 LIMIT 1));
     END IF;
-    RETURN (
-        SELECT o.work_item_id FROM wi.import_origins o
-        WHERE o.project_id = v_project_id AND o.key = reference ->> 'key');
+    RETURN coalesce(
+        (SELECT o.work_item_id FROM wi.import_origins o
+            WHERE o.project_id = v_project_id AND o.key = reference ->> 'key'),
+        wi._item_under_former_key(v_project_id, reference ->> 'key'));
 END
 $$;
 
