@@ -102,7 +102,8 @@ BEGIN
 END
 $$;
 
--- The items that use the definition, locked. The caller holds its subtree.
+-- The items that use the definition, locked. The caller holds its subtree. Being one subtree, they
+-- are one range of the facet, whereas wi._items_having can read every root's uses of a title.
 CREATE FUNCTION wi._lock_items_using(definition wi._definitions) RETURNS bigint[]
 LANGUAGE plpgsql AS $$
 DECLARE
