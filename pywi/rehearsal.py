@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import psycopg
+from psycopg.conninfo import make_conninfo
 from psycopg.pq import TransactionStatus
 from psycopg.types.json import Jsonb
 
@@ -13,11 +14,25 @@ from pywi.deploy.install import install
 from pywi.deploy.plan import Plan
 from pywi.server import throwaway
 
+# The PG variables and the service file describe the legacy database. Left to fill these in, they
+# would refuse the scratch server, or with PGHOSTADDR send the rehearsal to the real one.
+_LOCAL = {
+    "hostaddr": "",
+    "options": "",
+    "channel_binding": "disable",
+    "gssencmode": "disable",
+    "require_auth": "",
+    "target_session_attrs": "any",
+}
+
 
 def rehearse(wi: Client, mapping: str, legacy_schema: str, examples: int) -> Any:
     """The findings. The legacy tables are let go before the rehearsal itself begins."""
     sketch = wi.call("_adopt_sketch", legacy_schema)
-    with throwaway() as server, psycopg.connect(server.dsn, autocommit=True) as connection:
+    with (
+        throwaway() as server,
+        psycopg.connect(make_conninfo(server.dsn, **_LOCAL), autocommit=True) as connection,
+    ):
         install(connection, Plan(wi.schema))
         scratch = Client(connection, wi.schema)
         for statement in sketch:

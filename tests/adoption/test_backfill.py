@@ -48,8 +48,11 @@ DIRTY = {
 }
 
 
-def test_a_read_only_plan_lists_the_dirty_rows_that_the_backfill_then_meets(wi):
+def test_a_read_only_plan_lists_the_dirty_rows_that_the_backfill_then_meets(wi, monkeypatch):
     build_legacy(wi)
+    monkeypatch.setenv("PGOPTIONS", "-c default_transaction_read_only=on")
+    monkeypatch.setenv("PGCHANNELBINDING", "require")
+    wi.sql("ALTER TABLE labels ALTER title TYPE char(20)")
     wi.sql("CREATE TYPE standing AS ENUM ('active', 'blocked')")
     wi.sql("ALTER TABLE users ALTER state TYPE standing USING state::standing")
     wi.sql("ALTER TABLE epics ENABLE ROW LEVEL SECURITY")
@@ -60,6 +63,7 @@ def test_a_read_only_plan_lists_the_dirty_rows_that_the_backfill_then_meets(wi):
             "SELECT mode FROM pg_locks WHERE pid = pg_backend_pid() AND locktype <> 'virtualxid'"
         )
 
+    monkeypatch.undo()
     assert set(locks) == {"AccessShareLock"}
     assert report["obstacles"] == ["epics has row-level security, which a view cannot keep"]
     assert "public.issue_search_data" in report["locks"][2][2]

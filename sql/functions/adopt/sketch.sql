@@ -1,12 +1,13 @@
 -- A plan only reads the legacy database. It rehearses on a scratch server, which gets the tables
 -- in outline and the columns that the mapping reads.
 
--- The columns of a schema's tables, in types that every server has.
+-- The columns of a schema's tables, in types that every server has. The modifier is -1 since with
+-- NULL a char(n) is spelled "character", which holds one.
 CREATE FUNCTION wi._adopt_plain_columns(legacy_schema text)
 RETURNS TABLE (relation text, name text, place smallint, type text, counted boolean, leads boolean)
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('%I.%I', n.nspname, c.relname), a.attname::text, a.attnum,
-        CASE WHEN t.typnamespace = 'pg_catalog'::regnamespace THEN format_type(t.oid, NULL)
+        CASE WHEN t.typnamespace = 'pg_catalog'::regnamespace THEN format_type(t.oid, -1)
             WHEN t.typcategory = 'A' THEN 'text[]' ELSE 'text' END,
         t.typname IN ('int2', 'int4', 'int8')
             AND pg_get_serial_sequence(c.oid::regclass::text, a.attname) IS NOT NULL,
