@@ -8,7 +8,10 @@ DECLARE
     v_phase text;
     v_reason text;
 BEGIN
-    IF v_isolation NOT LIKE 'read %' THEN
+    -- With immediate constraints this fires in the midst of a copy, for what must come after it.
+    IF current_setting('pywi.draining', true) = 'on' THEN
+        RETURN NULL;
+    ELSIF v_isolation NOT LIKE 'read %' THEN
         PERFORM wi._adopt_require_present_phase();
     END IF;
     -- A snapshot from before the start shows no phase.
@@ -88,6 +91,48 @@ LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM wi.delete_namespace(wi.system_actor(), v.id, true)
     FROM unnest(wi._adopt_vaults(ARRAY(SELECT o.id FROM old_rows o))) v (id);
+    RETURN NULL;
+END
+$$;
+
+-- The copies in vaults follow a label or timebox that pywi's own functions rename or delete, or a
+-- withheld item would return without it. They follow a timebox's dates whoever changes those.
+CREATE FUNCTION wi._adoption_copying() RETURNS trigger
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_old jsonb := to_jsonb(OLD);
+    v_copy wi._definitions;
+BEGIN
+    FOR v_copy IN
+        SELECT d.* FROM wi._adopt_with_copies((coalesce(v_old ->> 'kind', 'label'), OLD.id,
+            OLD.namespace_id, OLD.key, OLD.title)::wi._definitions) d
+        WHERE d.id <> OLD.id
+    LOOP
+        IF TG_OP = 'UPDATE' AND v_copy.kind <> 'label' THEN
+            UPDATE wi.timeboxes t SET start_date = n.start_date, due_date = n.due_date
+            FROM wi.timeboxes n WHERE t.id = v_copy.id AND n.id = OLD.id;
+        END IF;
+        IF coalesce(current_setting('pywi.adopting', true), '') = ''
+            AND NEW.title IS DISTINCT FROM OLD.title
+        THEN
+            PERFORM wi._adopt_retitle(v_copy, NEW.title, TG_OP = 'DELETE');
+        END IF;
+    END LOOP;
+    RETURN NULL;
+END
+$$;
+
+-- The same for a type, status or custom_field, which the argument says, that a root renames.
+CREATE FUNCTION wi._adoption_renaming() RETURNS trigger
+LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format($sql$
+        SELECT wi.%1$I(wi.system_actor(), v.id, $2, jsonb_build_object('name', $3))
+        FROM unnest(wi._adopt_vaults(wi._subtree_ids($1))) v (id)
+        WHERE v.id <> $1 AND (wi.%2$I(v.id, $2)).name = $2
+            AND coalesce((wi.%2$I(v.id, $3)).name, $2) = $2$sql$,
+        'update_' || TG_ARGV[0], '_find_' || TG_ARGV[0])
+    USING OLD.root_namespace_id, OLD.name::text, NEW.name::text;
     RETURN NULL;
 END
 $$;

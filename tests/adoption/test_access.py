@@ -140,6 +140,46 @@ def test_a_withheld_issue_keeps_its_place_in_the_legacy_view_and_returns_whole(w
     assert wi.column("SELECT id FROM wi.work_items WHERE id = 30") == []
 
 
+def test_a_withheld_issue_follows_its_definitions_and_its_tasks_return_in_order(wi):
+    build_with_bans(wi)
+    wi.sql("UPDATE issues SET issue_type = 4, author_id = 6 WHERE id IN (32, 33, 34)")
+    wi.sql(
+        """INSERT INTO work_item_parent_links (work_item_id, work_item_parent_id, relative_position)
+           VALUES (32, 31, 3), (33, 31, 1), (34, 31, 2)"""
+    )
+    wi.sql("INSERT INTO label_links VALUES (90, 2, 30, 'Issue'), (91, 4, 30, 'Issue')")
+    wi.sql("INSERT INTO epic_issues (epic_id, issue_id) VALUES (2, 30)")
+    adopt(wi, "cutover")
+
+    wi.sql("UPDATE milestones SET start_date = '2022-12-24' WHERE id = 1")
+    assert rows(wi, "epics")[2]["start_date"] == "2022-12-24"
+    milestone = wi.value("SELECT id FROM wi.timeboxes WHERE title = 'v1' AND namespace_id = 1")
+    wi.update_milestone(ANN, milestone, {"title": "v10"})
+    wi.update_label(ANN, 2, {"title": "ux"})
+    wi.delete_label(ANN, 4)
+    wi.sql("DELETE FROM banned_users")
+    assert {"milestone": "v10", "labels": ["ux"]}.items() <= wi.get_item(BOB, 30).items()
+    assert [task.id for task in wi.list_children(BOB, 31)] == [33, 34, 32]
+
+
+def test_a_withheld_issue_follows_renamed_types_statuses_and_fields(wi):
+    build_with_bans(wi)
+    adopt(wi, "cutover")
+    wi.create_type(ANN, 1, "bug")
+    wi.create_status(ANN, 1, "Review", "in_progress")
+    wi.create_custom_field(ANN, 1, "Size", "text")
+    wi.convert_item(ANN, 31, "bug")
+    wi.update_item(ANN, 31, {"status": "Review", "custom": {"Size": "L"}})
+
+    wi.sql("INSERT INTO banned_users VALUES (7)")
+    wi.update_type(ANN, 1, "bug", {"name": "defect"})
+    wi.update_status(ANN, 1, "Review", {"name": "QA"})
+    wi.update_custom_field(ANN, 1, "Size", {"name": "Effort"})
+    wi.sql("DELETE FROM banned_users")
+    whole = {"type": "defect", "status": "QA", "custom": {"Effort": "L"}}
+    assert whole.items() <= wi.get_item(BOB, 31).items()
+
+
 def test_an_interrupted_abort_shows_nothing_of_a_copy_that_is_no_longer_kept_up(wi):
     build_legacy(wi)
     adoption = adopt(wi, "backfill")

@@ -129,3 +129,19 @@ def test_a_write_whose_snapshot_is_older_than_the_start_is_followed_later(wi, co
     while wi.maintain():
         pass
     assert wi.get_item(SYSTEM, 20)["title"] == "Early"
+
+
+def test_immediate_constraints_make_the_same_copy_earlier(wi):
+    build_legacy(wi)
+    adoption = adopt(wi, "verify")
+    member = 2
+    for title, project in [("v8", 3), ("v9", 5)]:
+        with wi.connection.transaction():
+            wi.sql("SET CONSTRAINTS ALL IMMEDIATE")
+            wi.sql("UPDATE milestones SET title = %s WHERE id = 1", [title])
+            assert wi.get_item(SYSTEM, 9)["milestone"] == title
+            assert wi.get_item(member, 10 + project)
+            wi.sql("UPDATE projects SET hidden = true WHERE id = %s", [project])
+        with pytest.raises(errors.NotFound):
+            wi.get_item(member, 10 + project)
+        adoption.cutover()

@@ -2,10 +2,11 @@
 
 from datetime import date
 
+import psycopg
 import pytest
 
 from tests.support import blocked
-from tests.support.legacy import adopt, build_legacy, not_on_citus
+from tests.support.legacy import adopt, build_legacy, not_on_citus, problems
 
 pytestmark = not_on_citus
 SYSTEM = -1
@@ -89,3 +90,15 @@ def test_a_write_that_waits_for_an_item_lets_its_holder_have_the_hierarchy(adopt
     holder.commit()
     waiting.result()
     assert [[each.id for each in adopted.list_links(SYSTEM, i)] for i in (30, 31)] == [[51], [52]]
+
+
+def test_a_replicated_write_that_breaks_a_rule_is_listed_and_holds_up_no_other(adopted):
+    wi = adopted
+    with psycopg.connect(wi.admin_dsn, autocommit=True) as replica:
+        replica.execute("SET session_replication_role = replica")
+        replica.execute("INSERT INTO issue_links (source_id, target_id) VALUES (41, 41), (42, 43)")
+    while wi.maintain():
+        pass
+    assert [each.id for each in wi.list_links(SYSTEM, 42)] == [43]
+    assert ("links", "issues", 41, "not_forwarded") in problems(wi)
+    assert wi.sql("SELECT FROM wi.adoption_queue") == []

@@ -33,6 +33,18 @@ BEGIN
 END
 $$;
 
+-- Renames a definition, or deletes one that is `gone`, with the items that use it.
+CREATE FUNCTION wi._adopt_retitle(definition wi._definitions, title text, gone boolean)
+RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format(CASE WHEN gone THEN $sql$SELECT wi.%I(wi.system_actor(), $1)$sql$
+            ELSE $sql$SELECT wi.%I(wi.system_actor(), $1, $2)$sql$ END,
+        CASE WHEN gone THEN 'delete_' ELSE 'update_' END || definition.kind)
+    USING definition.id, jsonb_build_object('title', title);
+END
+$$;
+
 -- Until the cutover, the items follow by being copied again. After it they are pywi's to rewrite.
 CREATE FUNCTION wi._adopt_write_label(pair wi._adoption_pair) RETURNS void
 LANGUAGE plpgsql AS $$
@@ -48,10 +60,8 @@ BEGIN
     ELSIF NOT wi._adopt_is_cut_over() THEN
         v_ids := wi._adopt_release_definition(v_old, v_new.title);
         DELETE FROM wi.labels l WHERE l.id = ANY (v_ids);
-    ELSIF pair.wanted IS NULL THEN
-        PERFORM wi.delete_label(wi.system_actor(), d.id) FROM wi._adopt_with_copies(v_old) d;
     ELSE
-        PERFORM wi.update_label(wi.system_actor(), d.id, jsonb_build_object('title', v_new.title))
+        PERFORM wi._adopt_retitle(d, v_new.title, pair.wanted IS NULL)
         FROM wi._adopt_with_copies(v_old) d;
     END IF;
 
@@ -108,14 +118,9 @@ BEGIN
     ELSIF NOT wi._adopt_is_cut_over() THEN
         v_ids := wi._adopt_release_definition(v_old, v_new.title);
         DELETE FROM wi.timeboxes t WHERE t.id = ANY (v_ids);
-    ELSIF pair.wanted IS NULL THEN
-        EXECUTE format($sql$SELECT wi.%I(wi.system_actor(), d.id)
-            FROM wi._adopt_with_copies($1) d$sql$, 'delete_' || source)
-        USING v_old;
     ELSE
-        EXECUTE format($sql$SELECT wi.%I(wi.system_actor(), d.id, $2)
-            FROM wi._adopt_with_copies($1) d$sql$, 'update_' || source)
-        USING v_old, jsonb_build_object('title', v_new.title);
+        PERFORM wi._adopt_retitle(d, v_new.title, pair.wanted IS NULL)
+        FROM wi._adopt_with_copies(v_old) d;
     END IF;
 
     IF pair.wanted IS NOT NULL THEN

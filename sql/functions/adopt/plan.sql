@@ -89,6 +89,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
             'change their type, confidentiality, parents, links or assignees, or change users, '
             'namespaces, labels or timeboxes. Other edits and inserts wait only for their rows.',
         'Roll-ups, such as an epic''s dates, follow an edit when it commits.',
+        'With session_replication_role = replica a view''s trigger does not fire: a write to the '
+            'view reports success and changes nothing.',
         'A write that breaks a rule about parents or links is refused.',
         'currval() of the old sequence no longer gives the new id: use RETURNING.'])
     UNION ALL

@@ -140,6 +140,25 @@ BEGIN
         CREATE TRIGGER adoption_vaults AFTER DELETE ON wi.namespaces
             REFERENCING OLD TABLE AS old_rows
         FOR EACH STATEMENT EXECUTE FUNCTION wi._adoption_dropping_vaults()$sql$;
+    -- A move deletes the carried definitions that it makes redundant, and no item loses those.
+    EXECUTE $sql$
+        CREATE TRIGGER adoption_renaming AFTER UPDATE ON wi.labels FOR EACH ROW
+        WHEN (NEW.title <> OLD.title) EXECUTE FUNCTION wi._adoption_copying();
+        CREATE TRIGGER adoption_renaming AFTER UPDATE ON wi.timeboxes FOR EACH ROW
+        WHEN ((NEW.title, NEW.start_date, NEW.due_date)
+            IS DISTINCT FROM (OLD.title, OLD.start_date, OLD.due_date))
+        EXECUTE FUNCTION wi._adoption_copying();
+        CREATE TRIGGER adoption_deleting AFTER DELETE ON wi.labels FOR EACH ROW
+        WHEN (NOT OLD.carried) EXECUTE FUNCTION wi._adoption_copying();
+        CREATE TRIGGER adoption_deleting AFTER DELETE ON wi.timeboxes FOR EACH ROW
+        WHEN (NOT OLD.carried) EXECUTE FUNCTION wi._adoption_copying()$sql$;
+    PERFORM wi._adopt_execute(ARRAY(
+        SELECT format($sql$
+            CREATE TRIGGER adoption_renaming AFTER UPDATE ON wi.%I FOR EACH ROW
+            WHEN (NEW.name <> OLD.name) EXECUTE FUNCTION wi._adoption_renaming(%L)$sql$,
+            t.relation, t.kind)
+        FROM (VALUES ('work_item_types', 'type'), ('work_item_statuses', 'status'),
+            ('custom_fields', 'custom_field')) t (relation, kind)));
     -- The namespace and number as wi.adopted_items shows them.
     EXECUTE $sql$CREATE INDEX work_items_short_iid ON wi.work_items
         ((namespace_id & 4611686018427387903), (least(iid, 2147483647)::integer))$sql$;

@@ -279,6 +279,7 @@ DECLARE
     v_was text := coalesce(current_setting('pywi.adopting', true), '');
     v_entries wi.adoption_queue[];
 BEGIN
+    PERFORM set_config('pywi.draining', 'on', true);
     LOOP
         WITH taken AS (
             DELETE FROM wi.adoption_queue q WHERE q.place = ANY (ARRAY(
@@ -290,7 +291,7 @@ BEGIN
         EXIT WHEN v_entries IS NULL;
         PERFORM wi._adopt_follow(v_entries);
     END LOOP;
-    PERFORM set_config('pywi.adopting', v_was, true);
+    PERFORM set_config('pywi.adopting', v_was, true), set_config('pywi.draining', '', true);
 END
 $$;
 
@@ -308,8 +309,11 @@ BEGIN
         SELECT l.place FROM wi.adoption_queue l ORDER BY l.place LIMIT 50 FOR UPDATE SKIP LOCKED));
     IF NOT FOUND THEN
         RETURN false;
+    ELSIF wi._adopt_is_cut_over() THEN
+        PERFORM wi._adopt_forward_late();
+    ELSE
+        PERFORM wi._adopt_drain_own();
     END IF;
-    PERFORM wi._adopt_drain_own();
     RETURN true;
 END
 $$;

@@ -95,6 +95,37 @@ BEGIN
 END
 $$;
 
+-- Follows entries whose write has committed, and so can no longer be refused. One that breaks a
+-- rule is listed, or it would hold up all the others; but none is dropped that may narrow access.
+CREATE FUNCTION wi._adopt_forward_late() RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_xid bigint := pg_current_xact_id()::text::bigint;
+    v_entries wi.adoption_queue[] := ARRAY(
+        SELECT q FROM wi.adoption_queue q LEFT JOIN wi._adoption_kinds k ON k.kind = q.kind
+        WHERE q.xid = v_xid ORDER BY k.position, q.place);
+    v_entry wi.adoption_queue := v_entries[1];
+BEGIN
+    PERFORM wi._adopt_drain_own();
+EXCEPTION WHEN SQLSTATE 'WI000' OR data_exception OR integrity_constraint_violation THEN
+    IF cardinality(v_entries) > 1 THEN
+        UPDATE wi.adoption_queue q SET xid = NULL WHERE q.xid = v_xid;
+        FOREACH v_entry IN ARRAY v_entries LOOP
+            UPDATE wi.adoption_queue q SET xid = v_xid WHERE q.place = v_entry.place;
+            PERFORM wi._adopt_forward_late();
+        END LOOP;
+    ELSIF v_entry.kind IN ('labels', 'timeboxes', 'label_uses', 'parents', 'links') THEN
+        DELETE FROM wi.adoption_queue q WHERE q.place = v_entry.place;
+        INSERT INTO wi.adoption_problems (kind, source, id, other_id, rule, detail, action)
+        VALUES (v_entry.kind, v_entry.source, v_entry.id, coalesce(v_entry.other_id, 0),
+            'not_forwarded', SQLERRM, 'left out')
+        ON CONFLICT DO NOTHING;
+    ELSE
+        RAISE;
+    END IF;
+END
+$$;
+
 CREATE FUNCTION wi._adopt_roll_up(ids bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN

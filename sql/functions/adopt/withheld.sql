@@ -99,7 +99,11 @@ BEGIN
         SELECT r.source, r.id, c.parent_id, c.position
         FROM unnest(v_parted) c JOIN wi.adopted_rows r ON r.work_item_id = c.work_item_id AND r.own
         UNION ALL
-        SELECT l.source, l.id, l.other_id, NULL FROM listed l
+        SELECT l.source, l.id, l.other_id, (
+            SELECT (p.wanted ->> 'position')::bigint
+            FROM unnest(wi._adopt_pairs('parents', l.source, ARRAY[l.id])) p
+            WHERE p.other_id = l.other_id)
+        FROM listed l
         WHERE NOT EXISTS (
             SELECT FROM wi.work_item_children c
             WHERE c.work_item_id = wi._adopted_id(l.source, l.id))
