@@ -20,7 +20,8 @@ BEGIN
         RETURN;
     END IF;
     FOR v_change IN
-        SELECT i.root_namespace_id, i.type, i.state, i.confidential, coalesce(i.status, '') AS status,
+        SELECT i.root_namespace_id, i.type, i.state, i.confidential,
+            coalesce(i.status, '') AS status,
             sum(CASE WHEN i.ordinality <= cardinality(old_items) THEN -1 ELSE 1 END) AS difference
         FROM unnest(old_items || new_items) WITH ORDINALITY i
         GROUP BY 1, 2, 3, 4, 5

@@ -17,7 +17,8 @@ BEGIN
                 WHERE n.traversal_key >= ($1).scope_key
                     AND n.traversal_key < wi._subtree_end(($1).scope_key)))$sql$
         END,
-        CASE WHEN scan.opened AND scan.closed THEN wi._any_state_sql() ELSE wi._one_state_sql() END);
+        CASE WHEN scan.opened AND scan.closed THEN wi._any_state_sql()
+            ELSE wi._one_state_sql() END);
 END
 $$;
 
@@ -35,7 +36,8 @@ $$;
 CREATE FUNCTION wi._among_sql(scan wi._scan, candidates text) RETURNS text
 LANGUAGE sql STABLE AS $$
     SELECT format($sql$(SELECT DISTINCT * FROM (%s) c (id)) c,
-        LATERAL (SELECT * FROM wi.work_items i WHERE i.id = c.id OFFSET 0) i WHERE (%s) IS TRUE$sql$,
+        LATERAL (SELECT * FROM wi.work_items i WHERE i.id = c.id OFFSET 0) i
+        WHERE (%s) IS TRUE$sql$,
         candidates, wi._whole_test_sql(scan))
 $$;
 
