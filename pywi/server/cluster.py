@@ -31,7 +31,11 @@ class Cluster:
 
     @property
     def dsn(self) -> str:
-        return make_conninfo(host=str(self.folder), port=PORT, user="postgres", dbname="postgres")
+        # PGHOSTADDR would take precedence over the socket, and lead to some other server.
+        address = "" if "PGHOSTADDR" in os.environ else None
+        return make_conninfo(
+            host=str(self.folder), hostaddr=address, port=PORT, user="postgres", dbname="postgres"
+        )
 
     def program(self, name: str) -> Path:
         """A program such as psql or pg_dump, of the version that made the data."""

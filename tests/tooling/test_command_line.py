@@ -4,10 +4,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from pywi.cli import COMMANDS
 from pywi.cli.output import safe
+from pywi.server import throwaway
 from tests.support.releases import run
 
 
@@ -86,3 +88,9 @@ def test_every_command_has_help(cli):
 def test_users_text_cannot_steer_the_terminal():
     assert safe("a\x1b[2J\x9b\r\u202eb\n障害") == r"a\x1b[2J\x9b\r\u202eb\n障害"
     assert safe("a\r\n\tb\x07", multiline=True) == "a\n\tb\\x07"
+
+
+def test_a_scratch_server_is_reached_by_its_socket_whatever_pghostaddr_says(monkeypatch):
+    monkeypatch.setenv("PGHOSTADDR", "not an address")
+    with throwaway() as server, psycopg.connect(server.dsn) as connection:
+        assert connection.execute("SHOW data_directory").fetchone() == (str(server.data),)
