@@ -124,6 +124,8 @@ BEGIN
             IF v_patient THEN
                 RAISE;  -- The caller's own lock_timeout.
             END IF;
+            -- A writer that waited for these locks must wake before they are taken again.
+            PERFORM pg_sleep(0.02);
         END;
     END LOOP;
 END
