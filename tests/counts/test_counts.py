@@ -76,6 +76,18 @@ def test_a_roots_status_totals_follow_edits_and_renames_and_hide_what_a_guest_ma
         assert wi.count_items(actor, org.acme, {"status": "none"}) == 1
 
 
+def test_a_guests_count_of_a_label_leaves_out_only_what_is_hidden(wi, org):
+    wi.set_member(org.owner, org.web, org.guest, "reporter")
+    for place in (org.api, org.web):
+        for fields in ({}, {"confidential": True}, {"confidential": True, "author_id": org.guest}):
+            wi.create_item(org.system, place, "issue", "Card", {"labels": ["bug"], **fields})
+            wi.create_item(org.system, place, "issue", "Other", fields)
+
+    for place, total in ((org.acme, 5), (org.platform, 5), (org.api, 2), (org.web, 3)):
+        assert wi.count_items(org.guest, place, {"labels": "bug"}) == total
+    assert wi.count_items(org.guest, org.platform, {"confidential": True}) == 6
+
+
 def test_a_label_column_can_be_a_whole_scope(wi, org):
     for labels in (["size::s", "bug"], ["size::l", "bug"], ["size::l"], ["bug"]):
         wi.create_item(org.owner, org.api, "issue", "Card", {"labels": labels})

@@ -52,6 +52,33 @@ BEGIN
 END
 $$;
 
+-- Whether the rows of one facet are the scan's items, but for any that are confidential.
+CREATE FUNCTION wi._lead_can_count(scan wi._scan) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    scan.sees_all := scan.reads_all;
+    RETURN wi._lead_decides(scan) AND strpos(scan.leads[1], E'\n') = 0;
+END
+$$;
+
+-- Counts those rows in the index alone, and looks up only the confidential items among them.
+CREATE FUNCTION wi._lead_count(scan wi._scan) RETURNS bigint
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_rows text := (wi._lead_candidates(scan))[1];
+    v_total bigint;
+BEGIN
+    scan.given_facets := ARRAY[wi._facet('confidential', 'true')];
+    EXECUTE format(CASE WHEN wi._lead_decides(scan) THEN 'SELECT count(*) FROM (%s) f'
+        ELSE $sql$SELECT (SELECT count(*) FROM (%1$s) f) - count(*)
+        FROM (%1$s INTERSECT SELECT i.id FROM %2$s) f WHERE %3$s IS NOT TRUE$sql$ END,
+        v_rows, wi._in_facets_sql('($1).given_facets', scan.source_keys IS NOT NULL),
+        wi._item_test_sql(scan))
+    INTO v_total USING scan;
+    RETURN v_total;
+END
+$$;
+
 -- The counts of the items that list_items would give. A NULL group_by makes one group.
 CREATE FUNCTION wi._counts(actor bigint, namespace_id bigint, filter jsonb, group_by text)
 RETURNS wi.item_count[]
@@ -66,11 +93,8 @@ BEGIN
         AND coalesce(group_by, 'state') IN ('state', 'type', 'status')
     THEN
         RETURN wi._stored_counts(v_scan, group_by);
-    ELSIF group_by IS NULL AND wi._lead_decides(v_scan) AND strpos(v_scan.leads[1], E'\n') = 0 THEN
-        EXECUTE format($sql$SELECT ARRAY[(NULL, count(*))::wi.item_count] FROM (%s) i$sql$,
-            (wi._lead_candidates(v_scan))[1])
-        INTO v_counts USING v_scan;
-        RETURN v_counts;
+    ELSIF group_by IS NULL AND wi._lead_can_count(v_scan) THEN
+        RETURN ARRAY[(NULL, wi._lead_count(v_scan))::wi.item_count];
     END IF;
 
     -- Two namespaces can spell one name differently, so names are grouped by their folded form:
