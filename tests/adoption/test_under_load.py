@@ -119,6 +119,11 @@ def test_no_write_fails_and_no_row_differs_though_the_backfill_is_killed(wi, con
     for future in running:
         future.result()
 
+    # A label that met a busy lock at its commit waits for this.
+    while wi.maintain():
+        pass
+    assert wi.sql("SELECT * FROM wi.adoption_queue") == []
+
     expected = {
         id_: (issue["title"], issue["labels"], issue["created_at"].replace(tzinfo=UTC))
         for application in applications
