@@ -4,7 +4,8 @@ import pytest
 
 from pywi.errors import NotFound
 from tests.support.feed import Copy, Follower
-from tests.support.moves import catch_up, fill, lagging
+from tests.support.maintenance import catch_up
+from tests.support.moves import fill, lagging
 
 RESYNC = [(None, "resync")]
 

@@ -2,7 +2,8 @@ import pytest
 
 from pywi.errors import InvalidCursor, NotFound
 from tests.support.feed import pages
-from tests.support.moves import catch_up, fill, lagging
+from tests.support.maintenance import catch_up
+from tests.support.moves import fill, lagging
 
 
 def story(wi, actor, item):

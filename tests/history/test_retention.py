@@ -4,7 +4,8 @@ import pytest
 
 from pywi.errors import Forbidden, InvalidArgument
 from tests.support.feed import Follower
-from tests.support.moves import catch_up, fill
+from tests.support.maintenance import catch_up
+from tests.support.moves import fill
 
 
 def expire_everything(wi):

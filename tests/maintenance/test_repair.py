@@ -5,7 +5,8 @@ import pytest
 
 from pywi import errors
 from pywi.deploy.names import rename
-from tests.support.moves import catch_up, fill, lagging
+from tests.support.maintenance import catch_up
+from tests.support.moves import fill, lagging
 
 STATE = [
     "SELECT id, root_id, path, traversal_ids, traversal_key FROM wi.namespaces ORDER BY id",

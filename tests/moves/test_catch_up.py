@@ -1,5 +1,6 @@
 from tests.support import blocked, together
-from tests.support.moves import catch_up, fill, lagging
+from tests.support.maintenance import catch_up
+from tests.support.moves import fill, lagging
 
 
 def backlog(wi):

@@ -3,7 +3,8 @@ import random
 import pytest
 
 from pywi import errors
-from tests.support.moves import catch_up, fill, lagging, paths
+from tests.support.maintenance import catch_up
+from tests.support.moves import fill, lagging, paths
 
 
 def test_a_plain_update_of_the_parent_is_a_move(wi, org, globex, connect, isolation):

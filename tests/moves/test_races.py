@@ -5,7 +5,8 @@ import pytest
 
 from pywi import errors
 from tests.support import blocked, in_thread
-from tests.support.moves import catch_up, fill, lagging, paths
+from tests.support.maintenance import catch_up
+from tests.support.moves import fill, lagging, paths
 
 
 def calling(function, *arguments):

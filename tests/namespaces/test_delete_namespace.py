@@ -1,7 +1,8 @@
 import pytest
 
 from pywi import errors
-from tests.support.moves import catch_up, fill, paths
+from tests.support.maintenance import catch_up
+from tests.support.moves import fill, paths
 
 
 def test_an_empty_namespace_is_deleted_and_its_path_is_free(wi, org):

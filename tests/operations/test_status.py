@@ -6,6 +6,7 @@ import pytest
 from pywi.databases import allow_create
 from pywi.deploy.install import install
 from pywi.deploy.plan import Plan
+from tests.support.maintenance import catch_up
 from tests.support.organisation import SYSTEM, organisation
 from tests.support.releases import release
 
@@ -65,8 +66,7 @@ def test_an_old_backlog_and_an_old_open_writer_are_problems(wi, cli, connect):
         [org.api, org.acme, org.acme],
     )
     assert "moved namespaces have waited 2:00:0" in status(cli)["problems"][0]
-    while wi.maintain():
-        pass
+    catch_up(wi)
 
     writer = connect("read committed")
     writer.create_item(SYSTEM, org.api, "issue", "Title")

@@ -12,11 +12,6 @@ def fill(wi, namespace, count=TOO_MANY_TO_CATCH_UP, **fields):
     return wi.create_items(SYSTEM, [{"title": f"Item {n}", **item} for n in range(count)])
 
 
-def catch_up(wi):
-    while wi.maintain():
-        pass
-
-
 def lagging(wi):
     """The ids of the items whose stored path is not the one that the parent pointers give."""
     return wi.column("""

@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support.maintenance import catch_up
+
 
 class Usage:
     """Shorthands for the tests in this folder. Everything goes through the public functions."""
@@ -15,10 +17,7 @@ class Usage:
         )
 
     def fold(self):
-        for _ in range(1000):
-            if not self.wi.maintain():
-                return
-        raise AssertionError("maintenance never ends")
+        catch_up(self.wi)
 
     def count(self, name, first_day, last_day=None, root=None):
         """The figure, which must be the same before and after folding."""
