@@ -7,6 +7,7 @@ from pywi import errors
 from tests.support import together
 from tests.support.forest import plant, readable
 from tests.support.list_model import in_scope, matches, ordered, random_filter, simple_filter
+from tests.support.organisation import SYSTEM
 
 GROUPS = {
     "state": lambda item: [item.state],
@@ -86,6 +87,42 @@ def test_a_guests_count_of_a_label_leaves_out_only_what_is_hidden(wi, org):
     for place, total in ((org.acme, 5), (org.platform, 5), (org.api, 2), (org.web, 3)):
         assert wi.count_items(org.guest, place, {"labels": "bug"}) == total
     assert wi.count_items(org.guest, org.platform, {"confidential": True}) == 6
+
+
+def test_stored_totals_and_counts_of_one_value_equal_a_plain_query_also_behind_moves(wi):
+    forest = plant(wi, 6, namespaces=16, items=400)
+    rng, roots = forest.rng, [group.id for group in forest.groups[:3]]
+    wi.sql("UPDATE wi.namespaces SET visibility = 'private'")
+    guest = wi.create_user(SYSTEM, "guest")
+    for root in roots:
+        wi.set_member(SYSTEM, root, guest, "guest")
+        wi.set_member(SYSTEM, root, forest.users[0], "guest")
+    wi.sql("UPDATE wi.work_items SET author_id = %s WHERE id %% 5 = 0", [guest])
+    wi.sql(
+        "UPDATE wi.work_items SET status = CASE WHEN state = 'closed' THEN 'Done'"
+        " WHEN id % 2 = 0 THEN 'To do' ELSE 'In progress' END WHERE id % 3 > 0 AND type <> 'ticket'"
+    )
+    filters = [
+        *({"status": value} for value in ("any", "none", ["Done"], ["To do", "Done"], [])),
+        *({"confidential": value} for value in (True, False)),
+        {"types": ["task"], "status": ["To do"], "state": "opened"},
+        {"labels": ["bug"]},
+        {"labels": ["tier::*"], "state": "closed"},
+        {"author_id": guest},
+    ]
+
+    for group, target in ((None, None), (forest.groups[3], roots[1]), (forest.groups[4], None)):
+        if group:
+            wi.move_namespace(SYSTEM, group.id, target)
+        for actor in (guest, forest.users[0], *rng.sample(forest.users[1:], 3)):
+            seen = readable(wi, actor)
+            places = sorted({place for item in seen for place in item.above})
+            for place in {*roots, *rng.sample(places, min(2, len(places)))} & {*places}:
+                for filter in filters:
+                    items = [i for i in in_scope(seen, place, filter) if matches(i, filter)]
+                    totals = dict(wi.count_items_by(actor, place, "status", filter))
+                    assert totals == Counter(item.status for item in items), (actor, place, filter)
+                    assert wi.count_items(actor, place, filter) == len(items)
 
 
 def test_a_label_column_can_be_a_whole_scope(wi, org):
