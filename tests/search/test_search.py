@@ -74,6 +74,24 @@ def test_prefixes_phrases_and_exclusions(find):
     assert {query: find(query) for query in expected} == expected
 
 
+def test_a_prefix_that_is_a_stop_word_finds_that_word_too(wi, org):
+    titles = ["Server down", "Server download", "Server shutdown", "Slow down"]
+    for title in titles:
+        wi.create_item(org.owner, org.api, "issue", title)
+    expected = {
+        "down*": [0, 1, 3],
+        "the down*": [0, 1, 3],
+        "server down*": [0, 1],
+        "server-down*": [0, 1],
+        "server -down*": [2],
+    }
+
+    for query, places in expected.items():
+        rows = wi.list_items(org.owner, org.acme, {"search": query}, "created_asc")
+        assert [row.title for row in rows] == [titles[n] for n in places], query
+    assert wi.list_items(org.owner, org.acme, {"search": "down*"}, "relevance")[0].iid == 2
+
+
 def test_chinese_japanese_and_korean_words_of_any_length(find):
     expected = {
         "障害": "japanese",

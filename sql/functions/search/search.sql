@@ -2,6 +2,10 @@
 -- decide. ranked_words is what relevance counts.
 CREATE TYPE wi._search AS (words tsquery, ranked_words tsquery, condition text);
 
+-- A NULL query asks for nothing.
+CREATE FUNCTION wi._both_queries(one tsquery, other tsquery) RETURNS tsquery
+LANGUAGE sql IMMUTABLE AS $$ SELECT coalesce(one && other, one, other) $$;
+
 -- The words that a folded term needs in the vector. Stop words need none, so it can be empty.
 CREATE FUNCTION wi._term_query(folded text) RETURNS tsquery
 LANGUAGE plpgsql STABLE AS $$
@@ -74,8 +78,8 @@ LANGUAGE sql STABLE AS $$
     FROM (SELECT '[' || wi._paired_characters() || ']') c (paired)
 $$;
 
--- One word, prefix or phrase. `condition` is NULL if `words` decides alone, and both are NULL for
--- a term with no letter or digit. A term of stop words has a condition only.
+-- One word, prefix or phrase. `condition` is NULL if `words` decides alone, and all is NULL for a
+-- term with no letter or digit. A term of stop words has a condition only.
 CREATE FUNCTION wi._search_term(term text, phrase boolean, title_only boolean) RETURNS wi._search
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -89,7 +93,6 @@ DECLARE
     v_term wi._search;
     -- "PROJ-123" and "1.2.3" name one thing, which their parts in other places do not.
     v_joined boolean := cardinality(v_words) > 1 AND v_folded ~ '[0-9]' AND v_folded !~ v_paired;
-    v_head text;
     v_patterns text[];
 BEGIN
     IF v_last IS NULL THEN
@@ -101,17 +104,21 @@ BEGIN
         v_prefix := octet_length(v_last) BETWEEN 1 AND 999;
     END IF;
     IF v_prefix THEN
-        v_head := left(array_to_string(v_words, ' '), -length(v_last));
-        v_term.words := wi._prefix_query(v_last);
-        v_term.words := coalesce(wi._term_query(v_head) && v_term.words, v_term.words);
+        v_term.words := wi._term_query(left(array_to_string(v_words, ' '), -length(v_last)));
+        v_term.ranked_words := wi._both_queries(v_term.words, wi._prefix_query(v_last));
+        -- "down*" must find "down", which no vector holds.
+        IF wi._term_query(v_last) IS NOT NULL THEN
+            v_term.words := v_term.ranked_words;
+        END IF;
         v_patterns := ARRAY[wi._words_pattern(ARRAY[v_last], true)];
     ELSE
         v_term.words := wi._term_query(array_to_string(v_words, ' '));
         IF octet_length(term) > length(term) AND NOT phrase AND term ~ wi._accented_word() THEN
             v_term.words := wi._or_as_written(v_term.words, term);
         END IF;
+        v_term.ranked_words := v_term.words;
     END IF;
-    IF phrase OR v_joined OR v_term.words IS NULL THEN
+    IF phrase OR v_joined OR v_term.ranked_words IS NULL THEN
         v_patterns := ARRAY[wi._words_pattern(v_words, v_prefix)];
     ELSIF octet_length(v_folded) > length(v_folded) THEN
         -- Pairs can all occur in a text that does not hold the run.
@@ -161,20 +168,19 @@ BEGIN
             v_search.condition := concat_ws(' AND ', v_search.condition, format('(%s) IS NOT TRUE',
                 concat_ws(' AND ', 'd.search_vector @@ ' || quote_literal(v_term.words),
                     v_term.condition)));
-        ELSIF v_term.words IS NULL AND v_parts[2] IS NULL THEN
+        ELSIF v_term.ranked_words IS NULL AND v_parts[2] IS NULL THEN
             v_stop_words := concat_ws(' AND ', v_stop_words, v_term.condition);
         ELSE
-            v_search.words :=
-                coalesce(v_search.words && v_term.words, v_search.words, v_term.words);
-            v_search.ranked_words := coalesce(
-                v_search.ranked_words || v_term.words, v_search.ranked_words, v_term.words);
+            v_search.words := wi._both_queries(v_search.words, v_term.words);
+            v_search.ranked_words := coalesce(v_search.ranked_words || v_term.ranked_words,
+                v_search.ranked_words, v_term.ranked_words);
             v_search.condition :=
                 nullif(concat_ws(' AND ', v_search.condition, v_term.condition), '');
         END IF;
     END LOOP;
 
     -- Stop words count only when there is nothing else, and punctuation alone finds nothing.
-    IF v_search.words IS NULL THEN
+    IF v_search.ranked_words IS NULL THEN
         v_search.condition := concat_ws(' AND ', v_search.condition, v_stop_words,
             (v_terms > 0 OR query ~ '^\s*$')::text);
         v_search.ranked_words := '_'::tsquery;
