@@ -68,6 +68,23 @@ def test_a_forged_or_misplaced_cursor_is_refused(wi, org):
         wi.list_items(org.owner, org.acme, {}, "created_asc", after=row.cursor)
 
 
+def test_a_rank_cursor_does_not_give_away_a_hidden_neighbours_rank(wi, org):
+    first = wi.create_item(org.owner, org.api, "issue", "First")
+    wi.create_item(org.owner, org.api, "issue", "Hidden", {"confidential": True})
+    moved = wi.create_item(org.owner, org.api, "issue", "Halfway to the hidden one")
+    wi.rank_item(org.owner, moved, first)
+    rank = wi.value("SELECT rank FROM wi.work_items WHERE id = %s", [moved])
+    before, row = wi.list_items(org.guest, org.acme, {}, "rank")
+
+    assert not any(form in row.cursor for form in (str(rank), f"{rank:x}", (b"%d" % rank).hex()))
+    assert wi.list_items(org.guest, org.acme, {}, "rank", after=before.cursor) == [row]
+    # Cursors made for chosen ranks would find it by halving.
+    for place in (f"{first}.{(b'%d' % rank).hex()}", f"{first}.{0:016x}.{rank:016x}"):
+        forged = wi.value("SELECT wi._cursor('rank', %s)", [place])
+        with pytest.raises(errors.InvalidCursor):
+            wi.list_items(org.guest, org.acme, {}, "rank", after=forged)
+
+
 def test_a_small_root_beside_a_large_one_reads_few_buffers(wi, org):
     def fill(namespace, count):
         item = {"namespace_id": namespace, "type": "issue", "title": "word", "labels": ["bug"]}

@@ -36,9 +36,12 @@ LANGUAGE plpgsql STABLE ROWS 20 AS $$
 DECLARE
     v_page wi._page := wi._list(actor, namespace_id, filter, sort, page_size, after, false);
     v_field text := replace(replace(sort, '_desc', ''), '_asc', '');
+    v_salt uuid;
 BEGIN
     IF v_page.ids = '{}' THEN
         RETURN;
+    ELSIF sort = 'rank' THEN
+        SELECT s.salt INTO v_salt FROM wi.cursor_salt s;
     END IF;
     -- The columns are those of wi._item_row, which would cost a third more per row. OFFSET 0 holds
     -- the plan to a nested loop, and that keeps the order of the ids.
@@ -53,7 +56,7 @@ BEGIN
         wi._cursor(sort, i.place)
     FROM unnest(v_page.ids) WITH ORDINALITY AS page (id, number), LATERAL (
         SELECT i.*, (SELECT n.path FROM wi.namespaces n WHERE n.id = i.namespace_id),
-            wi._place(i, v_field, v_page.keys[page.number]) AS place
+            wi._place(i, v_field, v_page.keys[page.number], v_salt) AS place
         FROM wi.work_items i WHERE i.id = page.id OFFSET 0
     ) i;
 END
