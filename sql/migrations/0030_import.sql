@@ -67,6 +67,7 @@ CREATE TABLE wi.import_origins (
     fields jsonb NOT NULL,
     details jsonb,
     parent_id bigint,
+    -- By wi._link_name: true while the record lists it, false while only its other end keeps it.
     links jsonb,
     PRIMARY KEY (project_id, key)
 );

@@ -205,9 +205,31 @@ def test_a_moved_jira_issue_that_keeps_its_number_does_not_rename_its_project(lo
     assert [load.item(key)["reference"] for key in ("CD-1", "CD-9")] == ["acme#1", "acme/CD#9"]
 
 
+def numbered(project, numbers, updated):
+    return "".join(f"No. {n},{project}-{n},10{n},,2024-01-01,{updated}\n" for n in numbers)
+
+
+@pytest.mark.parametrize(
+    ("numbers", "updated", "place"),
+    [
+        pytest.param([2], "2024-03-01", "acme/CD#9", id="one moved"),
+        pytest.param([1, 2], "2024-03-01", "acme/CD#9", id="two moved together"),
+        pytest.param([2], "2024-02-01", "acme#9", id="one that nobody touched"),
+        pytest.param([1, 3], "2024-03-01", "acme#9", id="two with a gap"),
+        pytest.param([1, 2, 3], "2024-03-01", "acme#9", id="all"),
+    ],
+)
+def test_kept_numbers_mean_a_new_key_unless_a_move_explains_them(load, numbers, updated, place):
+    load(WITH_IDS + numbered("AB", [1, 2, 3], "2024-02-01"), into="acme")
+    report = load(WITH_IDS + numbered("CD", [*numbers, 9], updated), into="acme")
+
+    assert (report["created"], load.item("CD-9")["reference"]) == (1, place)
+    assert load.id(f"CD-{numbers[0]}") == load.id(f"AB-{numbers[0]}")
+
+
 def test_part_of_a_jira_project_with_a_new_key_keeps_its_links_to_the_rest(load, wi):
-    header = "Summary,Issue key,Issue id,Outward issue link (Relates)\n"
-    load(header + "One,AB-1,101,AB-2\nTwo,AB-2,102,\n")
-    load(header + "One,XY-1,101,XY-2\nThree,XY-3,103,XY-2\nFour,XY-4,104,ZZ-2\n")
+    header = "Summary,Issue key,Issue id,Outward issue link (Relates),Updated\n"
+    load(header + "One,AB-1,101,AB-2,2024-02-01\nTwo,AB-2,102,\n")
+    load(header + "One,XY-1,101,XY-2,2024-02-01\nThree,XY-3,103,XY-2\nFour,XY-4,104,ZZ-2\n")
 
     assert [link.title for link in wi.list_links(SYSTEM, load.id("AB-2"))] == ["One", "Three"]

@@ -83,6 +83,7 @@ DECLARE
     v_namespace_id bigint;
     v_fields jsonb;
     v_base jsonb;
+    v_here jsonb;
     v_hint text;
 BEGIN
     FOR v_record IN
@@ -104,6 +105,14 @@ BEGIN
         WHERE d.project_id = v_project.number AND d.kind = v_record.kind
             AND d.key = wi._text_digest(v_record.key);
         CONTINUE WHEN v_base = v_fields;
+        -- An export's top also lists what it inherits, and may inherit that here too.
+        IF run.source = 'pywi' AND v_base IS NULL AND v_record.project = ''
+            AND v_record.kind <> 'member'
+        THEN
+            v_here := wi._nearest_definition(v_namespace_id, v_record.kind, v_record.key);
+            CONTINUE WHEN (v_here -> 'namespace_id')::bigint <> v_namespace_id
+                AND v_here @> (v_fields || jsonb_build_object('title', v_record.key));
+        END IF;
 
         IF v_record.kind = 'member' THEN
             PERFORM wi._import_member(run, v_namespace_id, v_record, v_fields, v_base);

@@ -62,6 +62,51 @@ BEGIN
 END
 $$;
 
+-- The name of a link in wi.import_origins. Either end may list it, each with itself first.
+CREATE FUNCTION wi._link_name(link wi.work_item_links) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT CASE WHEN link.link_type = 'relates_to' AND link.source_id > link.target_id
+        THEN concat_ws(' ', link.target_id, link.source_id, link.link_type)
+        ELSE concat_ws(' ', link.source_id, link.target_id, link.link_type)
+    END
+$$;
+
+-- Removes a link that an item's record no longer lists, once its other end is known to be without
+-- it too. One end proves nothing: a file can leave out the links that lead out of it, or name their
+-- other end by a key that has not been imported. `listed` are the record's links now, one of which
+-- may replace this one. Returns whether the other end is still awaited.
+CREATE FUNCTION wi._drop_unlisted_link(
+    run wi.imports, item wi._imported_item, name text, listed wi.work_item_links[]
+) RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_ids bigint[] := (string_to_array(name, ' '))[:2]::bigint[];
+    v_other_id bigint := (array_remove(v_ids, (item.origin).work_item_id))[1];
+    v_link wi.work_item_links := wi._link_between(v_ids[1], v_ids[2]);
+    v_listed_there boolean := (
+        SELECT bool_or((o.links -> name)::boolean) FROM wi.import_origins o
+        WHERE o.work_item_id = v_other_id);
+BEGIN
+    IF v_listed_there IS NOT FALSE
+        AND NOT EXISTS (SELECT FROM unnest(listed) l WHERE v_other_id IN (l.source_id, l.target_id))
+    THEN
+        IF NOT wi._is_in_file(run, v_other_id) THEN
+            PERFORM wi._note_kept_relation(run, item) WHERE wi._link_name(v_link) = name;
+            RETURN true;
+        ELSIF v_listed_there THEN
+            RETURN true;
+        END IF;
+    END IF;
+
+    IF wi._link_name(v_link) = name THEN
+        PERFORM wi.unlink_items(wi.system_actor(), v_link.source_id, v_link.target_id);
+    END IF;
+    UPDATE wi.import_origins o SET links = nullif(o.links - name, '{}')
+    WHERE o.work_item_id = v_other_id AND o.links ? name;
+    RETURN false;
+END
+$$;
+
 -- A link is added when it first appears in the source, and removed when it goes from there.
 CREATE FUNCTION wi._import_links(run wi.imports, records wi.import_records[]) RETURNS void
 LANGUAGE plpgsql AS $$
@@ -69,6 +114,8 @@ DECLARE
     v_item wi._imported_item;
     v_link wi.work_item_links;
     v_name text;
+    v_own wi.work_item_links[];
+    v_before jsonb;
     v_listed jsonb;
     v_links wi.work_item_links[] := '{}'::wi.work_item_links[];
     v_ats text[] := '{}'::text[];
@@ -81,23 +128,31 @@ BEGIN
         CONTINUE WHEN NOT v_item.record ? 'links'
             OR wi._is_empty(v_item.record -> 'links') AND (v_item.origin).links IS NULL;
 
-        v_listed := '[]'::jsonb;
-        FOREACH v_link IN ARRAY wi._listed_links(run, v_item) LOOP
-            v_name := concat_ws(' ', v_link.source_id, v_link.target_id, v_link.link_type);
-            v_listed := v_listed || to_jsonb(v_name);
-            IF ((v_item.origin).links ? v_name) IS NOT TRUE THEN
+        v_before := '{}'::jsonb;
+        IF (v_item.origin).links IS NOT NULL THEN
+            -- The other end of a link may have changed it since the slice was read.
+            SELECT coalesce(o.links, '{}') INTO v_before FROM wi.import_origins o
+            WHERE o.project_id = v_item.project_id AND o.key = v_item.key;
+        END IF;
+        v_listed := '{}'::jsonb;
+        v_own := wi._listed_links(run, v_item);
+        FOREACH v_link IN ARRAY v_own LOOP
+            v_name := wi._link_name(v_link);
+            v_listed[v_name] := 'true'::jsonb;
+            IF NOT v_before ? v_name THEN
                 v_links := v_links || v_link;
                 v_ats := v_ats || v_item.at;
             END IF;
         END LOOP;
-        CONTINUE WHEN v_listed = coalesce((v_item.origin).links, '[]');
+        CONTINUE WHEN v_listed = v_before;
 
-        PERFORM wi.unlink_items(wi.system_actor(), l.source_id, l.target_id)
-        FROM jsonb_array_elements_text((v_item.origin).links) gone,
-            wi._link_between(split_part(gone, ' ', 1)::bigint, split_part(gone, ' ', 2)::bigint) l
-        WHERE NOT v_listed ? gone AND l.link_type::text = split_part(gone, ' ', 3)
-            AND (l.link_type = 'relates_to' OR l.source_id::text = split_part(gone, ' ', 1));
-        UPDATE wi.import_origins o SET links = nullif(v_listed, '[]')
+        FOR v_name IN SELECT k FROM jsonb_object_keys(v_before) k WHERE NOT v_listed ? k LOOP
+            IF wi._drop_unlisted_link(run, v_item, v_name, v_own) THEN
+                v_listed[v_name] := 'false'::jsonb;
+            END IF;
+        END LOOP;
+        CONTINUE WHEN v_listed = v_before;
+        UPDATE wi.import_origins o SET links = nullif(v_listed, '{}')
         WHERE o.project_id = v_item.project_id AND o.key = v_item.key;
     END LOOP;
 

@@ -94,7 +94,15 @@ BEGIN
             PERFORM wi._lock_items(ARRAY[(v_item.origin).work_item_id]);
             SELECT i.parent_id INTO v_here FROM wi.work_items i
             WHERE i.id = (v_item.origin).work_item_id;
-            IF v_here IS DISTINCT FROM (v_item.origin).parent_id
+            -- An export does not tell a parent outside its path from none.
+            IF v_parent_id IS NULL AND run.source = 'pywi'
+                AND NOT wi._is_in_file(run, (v_item.origin).parent_id)
+            THEN
+                IF v_here = (v_item.origin).parent_id THEN
+                    PERFORM wi._note_kept_relation(run, v_item);
+                END IF;
+                CONTINUE;
+            ELSIF v_here IS DISTINCT FROM (v_item.origin).parent_id
                 AND v_here IS DISTINCT FROM v_parent_id
             THEN
                 PERFORM wi._note_local_edits(run, v_item.at, '{parent}');

@@ -70,10 +70,19 @@ CREATE FUNCTION wi._import_project(
 ) RETURNS wi.import_projects
 LANGUAGE plpgsql AS $$
 DECLARE
-    v_project wi.import_projects :=
-        wi._earlier_project(run, called, alone AND NOT project ? 'path');
+    v_project wi.import_projects;
     v_path text;
 BEGIN
+    IF project ? 'path' THEN
+        v_path := target.path || coalesce('/' || nullif(project ->> 'path', ''), '');
+        v_project := wi._earlier_project_at(run, called, v_path);
+        IF v_project.id IS NOT NULL THEN
+            PERFORM FROM wi.import_projects p WHERE p.id = v_project.id FOR NO KEY UPDATE;
+            RETURN v_project;
+        END IF;
+    ELSE
+        v_project := wi._earlier_project(run, called, alone);
+    END IF;
     IF v_project.id IS NULL AND called <> '' THEN
         v_project := wi._renamed_project(run, called);
         IF v_project.id IS NOT NULL THEN
@@ -87,15 +96,14 @@ BEGIN
         RETURN v_project;
     END IF;
 
-    IF project ? 'path' THEN
-        v_path := target.path || coalesce('/' || nullif(project ->> 'path', ''), '');
-    ELSIF called = '' OR alone AND (target.kind = 'project' OR NOT EXISTS (
-        SELECT FROM wi.import_projects p WHERE p.target_id = target.id AND p.source = run.source))
-    THEN
-        v_path := target.path;
-    ELSE
-        v_path := wi._import_project_path(target, coalesce(project ->> 'spelled', called));
-    END IF;
+    v_path := CASE
+        WHEN v_path IS NOT NULL THEN v_path
+        WHEN called = '' OR alone AND (target.kind = 'project' OR NOT EXISTS (
+            SELECT FROM wi.import_projects p
+            WHERE p.target_id = target.id AND p.source = run.source))
+        THEN target.path
+        ELSE wi._import_project_path(target, coalesce(project ->> 'spelled', called))
+    END;
     IF v_path <> target.path AND target.kind = 'project' THEN
         PERFORM wi._fail('namespace_rule',
             format('the records are of several projects, and %s is a project',
@@ -143,6 +151,7 @@ END
 $$;
 
 -- Gives each project of the records a namespace, and notes it in a record of the kind _project.
+-- One of the kind _project_name leads back from its id.
 CREATE FUNCTION wi._import_projects(run wi.imports) RETURNS wi.imports
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -193,7 +202,8 @@ BEGIN
         INSERT INTO wi.import_records (import_id, kind, key, number, record)
         VALUES (run.id, '_project', v_found.project, v_project.id, jsonb_build_object(
             'namespace_id', v_project.namespace_id,
-            'hide', wi._import_would_reveal(run, v_project, v_record)));
+            'hide', wi._import_would_reveal(run, v_project, v_record))),
+            (run.id, '_project_name', v_project.id::text, NULL, to_jsonb(v_found.project));
         run.total := run.total + v_found.items;
     END LOOP;
 

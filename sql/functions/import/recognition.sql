@@ -25,6 +25,27 @@ BEGIN
 END
 $$;
 
+-- The same for a project that has a path of its own. An export of more or less of the tree calls it
+-- by another name, but puts it in the same namespace.
+CREATE FUNCTION wi._earlier_project_at(run wi.imports, name text, path text)
+RETURNS wi.import_projects
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_namespace_id bigint := wi._find_namespace(path);
+    v_project wi.import_projects;
+BEGIN
+    SELECT p.* INTO v_project FROM wi.import_projects p
+    WHERE (p.namespace_id = v_namespace_id
+            OR p.name = _earlier_project_at.name AND p.target_id = run.namespace_id)
+        AND p.source = run.source
+        AND (SELECT n.root_id FROM wi.namespaces n WHERE n.id = p.namespace_id) = run.root_id
+    ORDER BY (p.name = _earlier_project_at.name AND p.target_id = run.namespace_id) IS NOT TRUE,
+        p.id
+    LIMIT 1;
+    RETURN v_project;
+END
+$$;
+
 -- Numbers and keys repeat between trackers. Taking another project's #1 for an update of this
 -- one's would overwrite it.
 CREATE FUNCTION wi._require_same_project(run wi.imports, project text, project_id bigint)
@@ -60,7 +81,9 @@ $$;
 -- A project's records whose key, such as AB-12, has changed since an earlier import into this
 -- target. Ids repeat between sites, so the title or creation time must agree too.
 CREATE FUNCTION wi._rekeyed_records(run wi.imports, project text)
-RETURNS TABLE (at text, key text, former_project_id bigint, former_key text)
+RETURNS TABLE (
+    at text, key text, number bigint, former_project_id bigint, former_key text, untouched boolean
+)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_project_ids bigint[] := ARRAY(
@@ -69,7 +92,8 @@ DECLARE
             AND (SELECT true FROM wi.import_origins o WHERE o.project_id = p.id LIMIT 1));
 BEGIN
     RETURN QUERY
-    SELECT r.at, r.key::text, o.project_id, o.key::text
+    SELECT r.at, r.key::text, r.number, o.project_id, o.key::text,
+        o.fields -> 'updated_at' = nullif(r.record -> 'updated_at', 'null')
     FROM wi.import_records r, LATERAL (
         SELECT o.* FROM wi.import_origins o WHERE o.source_id = r.record ->> 'id' OFFSET 0) o
     WHERE v_project_ids <> '{}' AND r.import_id = run.id AND r.kind = 'item'
@@ -80,8 +104,9 @@ BEGIN
 END
 $$;
 
--- The earlier projects that may be this one under a new key. An item that has only moved can keep
--- its number by chance, so no other item's number may speak against it.
+-- The earlier projects that may be this one under a new key. Items that have only moved can keep
+-- their numbers by chance. A move updates them and numbers them in a row, so something must speak
+-- against that, unless it took a whole project; and no number may have been another item's.
 CREATE FUNCTION wi._rekeyed_projects(run wi.imports, project text) RETURNS bigint[]
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -92,6 +117,10 @@ BEGIN
             FROM wi._rekeyed_records(run, project) r
             GROUP BY r.former_project_id
             HAVING bool_and(split_part(r.key, '-', -1) = split_part(r.former_key, '-', -1))
+                AND (bool_or(r.untouched) OR max(r.number) - min(r.number) >= count(*)
+                    OR count(*) > 1 AND count(*) = (
+                        SELECT count(*) FROM wi.import_origins o
+                        WHERE o.project_id = r.former_project_id))
         ) former (id, prefix)
         WHERE NOT EXISTS (
             SELECT FROM wi.import_records r, LATERAL (

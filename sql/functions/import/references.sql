@@ -63,6 +63,29 @@ BEGIN
 END
 $$;
 
+CREATE FUNCTION wi._note_kept_relation(run wi.imports, item wi._imported_item) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM wi._import_notice(run,
+        'links and parents were kept, since their other end is not in the file', item.at);
+END
+$$;
+
+-- Whether this import has a record of the item, and did not skip it.
+CREATE FUNCTION wi._is_in_file(run wi.imports, item_id bigint) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (
+        SELECT FROM wi.import_origins o, LATERAL (
+            SELECT r.digest FROM wi.import_records r
+            WHERE r.import_id = run.id AND r.kind = 'item' AND r.key = o.key
+                AND r.project = (
+                    wi._import_record(run, '_project_name', '', o.project_id::text) #>> '{}')
+            OFFSET 0) r
+        WHERE o.work_item_id = item_id AND r.digest = o.digest);
+END
+$$;
+
 -- Whether the record is the one that its item was last made from, and so was not skipped.
 CREATE FUNCTION wi._is_current(item wi._imported_item) RETURNS boolean
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
