@@ -153,3 +153,47 @@ def test_only_a_maintainer_of_the_new_root_may_add_to_its_configuration(wi, org,
     wi.set_member(org.system, other, org.owner, "maintainer")
     wi.move_namespace(org.owner, org.api, team)
     assert shown(wi, risk)[0] == "Risk"
+
+
+def by_a_scheme(wi, org, other, cli):
+    field = {"name": "Odds", "kind": "select", "options": ["Low", "High"]}
+    wi.apply_scheme(org.system, other, {"custom_fields": [field]})
+
+
+def by_a_subtree(wi, org, other, cli):
+    wi.create_item(org.system, org.web, "issue", "y", {"custom": {"Odds": "High"}})
+    wi.move_namespace(org.system, org.web, other)
+
+
+def by_an_export(wi, org, other, cli):
+    wi.create_item(org.system, org.web, "issue", "y", {"custom": {"Odds": "High"}})
+    exported = cli("export", "acme/platform/web").stdout
+    assert cli("import", "-", "--into", "other/web", input=exported).exit_code == 0
+
+
+def by_a_sheet(wi, org, other, cli):
+    assert cli("import", "-", "--into", "other/web", input="Title,Odds\ny,High\n").exit_code == 0
+
+
+@pytest.mark.parametrize("bring", [by_a_scheme, by_a_subtree, by_an_export, by_a_sheet])
+@pytest.mark.parametrize("lacking", ["option", "field"])
+def test_a_value_returns_however_its_option_or_field_comes(
+    wi, org, other, odds, cli, bring, lacking
+):
+    if lacking == "field":
+        wi.delete_custom_field(org.system, other, "Odds")
+    wi.move_item(org.system, odds, other)
+    bring(wi, org, other, cli)
+    assert shown(wi, odds)[2] == {"Odds": "High"}
+
+
+def test_a_move_does_not_wait_for_an_item_that_awaits_its_option(wi, org, other, odds, connect):
+    wi.move_item(org.system, odds, other)
+    writer = connect("read committed")
+    writer.update_item(org.system, odds, {"weight": 1})
+    wi.sql("SET lock_timeout = '5s'")
+    by_a_subtree(wi, org, other, None)
+    writer.commit()
+
+    wi.convert_item(org.system, odds, "task")
+    assert shown(wi, odds)[2] == {"Odds": "High"}

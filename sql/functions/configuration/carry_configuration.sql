@@ -140,6 +140,8 @@ DECLARE
     v_ids bigint[];
     v_used record;
     v_hidden record;
+    v_before wi.custom_fields[] :=
+        ARRAY(SELECT f FROM wi.custom_fields f WHERE f.root_namespace_id = new_root_id);
 BEGIN
     FOR v_field IN
         SELECT f.* FROM wi.custom_fields f WHERE f.root_namespace_id = old_root_id ORDER BY f.key
@@ -191,6 +193,9 @@ BEGIN
     IF EXISTS (SELECT FROM wi.custom_fields f WHERE f.root_namespace_id = new_root_id) THEN
         PERFORM wi._settle_custom_values(actor, new_root_id, i.type, array_agg(i.id))
         FROM wi.work_items i WHERE i.namespace_id = ANY (namespace_ids) GROUP BY i.type;
+        PERFORM wi._restore_awaited_values(actor, new_root_id, ARRAY(
+            SELECT f FROM wi.custom_fields f
+            WHERE f.root_namespace_id = new_root_id AND f <> ALL (v_before)));
     END IF;
 END
 $$;
