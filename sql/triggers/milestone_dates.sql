@@ -1,14 +1,14 @@
 -- Inherited dates follow the dates of the children's milestones.
 
--- Refreshes the children at or below the milestone's namespace that use its title.
+-- Refreshes the children that use the milestone, or did until it went.
 CREATE FUNCTION wi._refresh_milestone(milestone wi.timeboxes) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-    v_namespace_ids bigint[] := wi._lock_subtree(milestone.namespace_id);
+    v_definition wi._definitions :=
+        ('milestone'::text, milestone.id, milestone.namespace_id, milestone.key, milestone.title);
 BEGIN
-    PERFORM wi._require_current_items(v_namespace_ids);
-    PERFORM wi._refresh_items(
-        wi._hierarchy_members(wi._items_having(v_namespace_ids, 'milestone', milestone.key)));
+    PERFORM wi._require_current_items(wi._lock_subtree(milestone.namespace_id));
+    PERFORM wi._refresh_items(wi._hierarchy_members(wi._items_using(v_definition)));
 END
 $$;
 

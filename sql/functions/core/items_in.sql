@@ -47,8 +47,8 @@ BEGIN
 END
 $$;
 
--- The items in the namespaces that have a type or a status of that name, or a milestone or a field
--- (also a hidden one) of that key.
+-- The items in the namespaces that have a type or a status of that name, or a field (also a hidden
+-- one) of that key. For labels, milestones and iterations there is wi._items_using.
 CREATE FUNCTION wi._items_having(namespace_ids bigint[], kind text, name text) RETURNS bigint[]
 LANGUAGE plpgsql STABLE AS $$
 #variable_conflict use_variable
@@ -62,7 +62,6 @@ BEGIN
             AND CASE kind
                 WHEN 'type' THEN i.type = name
                 WHEN 'status' THEN i.status = name
-                WHEN 'milestone' THEN wi._fold(i.milestone) = name COLLATE "C"
                 WHEN 'field' THEN name IN (
                     SELECT v.field_key FROM wi.work_item_custom_values v WHERE v.work_item_id = i.id
                     UNION ALL

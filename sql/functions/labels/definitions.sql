@@ -102,18 +102,14 @@ BEGIN
 END
 $$;
 
--- The items that use the definition, locked. The caller holds its subtree. Being one subtree, they
--- are one range of the facet, whereas wi._items_having can read every root's uses of a title.
-CREATE FUNCTION wi._lock_items_using(definition wi._definitions) RETURNS bigint[]
-LANGUAGE plpgsql AS $$
+-- The items that use the definition. Being in one subtree, they are one range of its facet.
+CREATE FUNCTION wi._items_using(definition wi._definitions) RETURNS bigint[]
+LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_reach bigint[] := wi._definition_reach(definition);
-    v_scope wi._scan;
-    v_ids bigint[];
+    v_scope wi._scan := wi._scope(wi.system_actor(), definition.namespace_id, true);
 BEGIN
-    PERFORM wi._require_read_committed(format('rename or delete %ss', definition.kind));
-    v_scope := wi._scope(wi.system_actor(), definition.namespace_id, true);
-    v_ids := ARRAY(
+    RETURN ARRAY(
         SELECT f.work_item_id FROM wi.work_item_facets f
         WHERE f.facet = wi._facet(definition.kind, definition.key) COLLATE "C"
             AND f.state = ANY ('{opened, closed}')
@@ -121,6 +117,17 @@ BEGIN
             AND f.traversal_key <= coalesce(v_scope.source_keys[1], v_scope.key_to)
             AND (SELECT i.namespace_id FROM wi.work_items i WHERE i.id = f.work_item_id)
                 IN (SELECT unnest(v_reach)));
+END
+$$;
+
+-- The caller holds the definition's subtree.
+CREATE FUNCTION wi._lock_items_using(definition wi._definitions) RETURNS bigint[]
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_ids bigint[];
+BEGIN
+    PERFORM wi._require_read_committed(format('rename or delete %ss', definition.kind));
+    v_ids := wi._items_using(definition);
     PERFORM wi._lock_items(v_ids);
     RETURN v_ids;
 END
