@@ -37,7 +37,7 @@ BEGIN
 END
 $$;
 
-CREATE VIEW map_tables (name, kind, source, id, other_id) AS
+CREATE VIEW watched (name, kind, source, id, other_id) AS
 VALUES
     ('users', 'users', NULL, 'id', NULL),
     ('namespaces', 'namespaces', NULL, 'id', NULL),
@@ -77,6 +77,9 @@ SELECT o.* FROM (VALUES
 WHERE EXISTS (
     SELECT FROM pg_class f, pg_class p
     WHERE p.oid = 'projects'::regclass AND f.relnamespace = p.relnamespace AND f.relname = o.name);
+
+CREATE VIEW map_tables AS
+SELECT w.*, CASE w.kind WHEN 'items' THEN '{withheld}'::text[] END AS columns FROM watched w;
 
 CREATE VIEW map_users AS
 SELECT u.id, u.username, u.name, u.external, u.state IS DISTINCT FROM 'active' AS blocked,

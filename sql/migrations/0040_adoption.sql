@@ -21,6 +21,8 @@ CREATE TABLE wi.adoption_sources (
     types text[],
     columns text[] NOT NULL,
     kept_columns text[] NOT NULL,
+    -- The columns of its map_items view that come from other tables.
+    fed_columns text[],
     id_sequence text,
     -- Its map_items view as text, which maps the rows written to the view that replaces it.
     definition text
@@ -57,7 +59,9 @@ CREATE TABLE wi.adoption_queue (
     queued_at timestamptz NOT NULL DEFAULT now(),
     kind text NOT NULL,
     source text NOT NULL,
-    reason text
+    reason text,
+    -- The columns that a side table may have changed in an item, or a row to look at again.
+    data jsonb
 );
 
 CREATE INDEX adoption_queue_xid ON wi.adoption_queue (xid, place);

@@ -30,8 +30,8 @@ BEGIN
     FOR v_attempt IN 1..2 LOOP
         BEGIN
             IF v_isolation NOT LIKE 'read %' THEN
-                INSERT INTO wi.adoption_queue (xid, kind, source, id, reason)
-                SELECT NULL, q.kind, q.source, q.id, 'copied from an old snapshot'
+                INSERT INTO wi.adoption_queue (xid, kind, source, id, data, reason)
+                SELECT NULL, q.kind, q.source, q.id, q.data, 'copied from an old snapshot'
                 FROM wi.adoption_queue q WHERE q.xid = NEW.xid;
             END IF;
             PERFORM wi._adopt_drain_own();

@@ -38,3 +38,17 @@ def problems(wi):
 def rows(wi, table):
     """By id, each row as a dictionary."""
     return {row["id"]: row for row in wi.column(f"SELECT to_jsonb(t) FROM {table} t")}
+
+
+def sees(wi, actor, item):
+    return item in {row.id for row in wi.list_items(actor, None, page_size=100)}
+
+
+def build_with_bans(wi):
+    """Issue 30 is by the banned user 6, and 31 by user 7. Ann owns all, and Bob is a reporter."""
+    build_legacy(wi)
+    wi.sql("ALTER TABLE project_features ADD requirements_access_level integer DEFAULT 20")
+    wi.sql("CREATE TABLE banned_users (user_id bigint PRIMARY KEY)")
+    wi.sql("INSERT INTO members (access_level, user_id, member_namespace_id) VALUES (20, 2, 11)")
+    wi.sql("UPDATE issues SET author_id = id - 24, milestone_id = 1 WHERE id IN (30, 31)")
+    wi.sql("INSERT INTO banned_users VALUES (6)")

@@ -11,9 +11,10 @@ BEGIN
     END IF;
 
     -- One statement, so that an install without an adoption runs none for it.
-    SELECT u.external, u.blocked, a.under_way INTO v_external, v_blocked, v_adopting
+    SELECT u.external, u.blocked, a.may_lag INTO v_external, v_blocked, v_adopting
     FROM (
-        SELECT bool_or(a.phase NOT IN ('cut_over', 'finished')) AS under_way
+        SELECT bool_or(a.phase NOT IN ('cut_over', 'finished')
+            OR EXISTS (SELECT FROM wi.adoption_queue q WHERE q.xid IS NULL)) AS may_lag
         FROM wi.adoption a WHERE a.only_row
     ) a
     LEFT JOIN wi.users u ON u.id = actor;

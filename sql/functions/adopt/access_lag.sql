@@ -20,11 +20,19 @@ CREATE FUNCTION wi._adopt_require_present_access(actor bigint) RETURNS void
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_most constant integer := 1000;
+    v_cut_over boolean := wi._adopt_is_cut_over();
     v_entries wi.adoption_queue[] := ARRAY(
-        SELECT q FROM wi.adoption_queue q
-        WHERE (q.xid = pg_current_xact_id_if_assigned()::text::bigint) IS NOT TRUE
-            AND (q.kind IN ('namespaces', 'items', 'assignees', 'notes')
-                OR q.kind IN ('users', 'members') AND q.id = actor)
+        SELECT q::wi.adoption_queue FROM (
+            -- After the cutover the others are all dead or uncommitted, and can be many.
+            SELECT q.* FROM wi.adoption_queue q WHERE q.xid IS NULL
+            UNION ALL
+            SELECT q.* FROM wi.adoption_queue q
+            WHERE NOT v_cut_over AND q.xid IS NOT NULL
+                AND q.xid IS DISTINCT FROM pg_current_xact_id_if_assigned()::text::bigint
+        ) q
+        WHERE q.kind IN ('namespaces', 'items', 'notes', 'dependents', 'latecomers', 'written')
+            OR q.kind IN ('users', 'members') AND q.id = actor
+            OR q.kind = 'assignees' AND (NOT v_cut_over OR q.other_id = actor)
         LIMIT v_most + 1);
     v_group record;
     v_pairs wi._adoption_pair[];
@@ -35,14 +43,17 @@ BEGIN
     END IF;
     FOR v_group IN
         SELECT CASE e.kind WHEN 'assignees' THEN 'items' ELSE e.kind END AS kind, e.source,
-            array_agg(DISTINCT e.id) AS ids
-        FROM unnest(v_entries) e GROUP BY 1, 2
+            CASE WHEN v_cut_over THEN e.data END AS columns, array_agg(DISTINCT e.id) AS ids
+        FROM unnest(CASE WHEN NOT v_behind THEN wi._adopt_resolve(v_entries) END) e
+        GROUP BY 1, 2, 3
     LOOP
-        EXIT WHEN v_behind;
-        v_pairs := wi._adopt_pairs(v_group.kind, v_group.source, v_group.ids);
+        v_pairs := CASE WHEN v_group.columns IS NULL
+            THEN wi._adopt_pairs(v_group.kind, v_group.source, v_group.ids)
+            ELSE wi._adopt_outdated(v_group.source, v_group.ids, v_group.columns) END;
         v_behind := EXISTS (SELECT FROM unnest(v_pairs) p WHERE wi._adopt_narrows(v_group.kind, p))
             OR v_group.kind = 'namespaces'
                 AND wi._adopt_seals(v_pairs) <> wi._adopt_sealed(v_group.ids);
+        EXIT WHEN v_behind;
     END LOOP;
     IF v_behind THEN
         PERFORM wi._fail('in_use', 'pywi has yet to follow legacy writes that may change access',

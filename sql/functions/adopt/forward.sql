@@ -116,28 +116,9 @@ BEGIN
 END
 $$;
 
--- A write to another table may have hidden the item, or shown it again.
-CREATE FUNCTION wi._adopt_forward_withholding(source text, id bigint) RETURNS void
-LANGUAGE plpgsql AS $$
-DECLARE
-    v_source wi.adoption_sources := (SELECT s FROM wi.adoption_sources s WHERE s.name = source);
-    v_item_id bigint := wi._adopted_id(source, id);
-    v_withheld boolean;
-BEGIN
-    PERFORM wi._adopt_lock_hierarchies(ARRAY[v_item_id]);
-    v_withheld :=
-        wi._adopt_mapped_row(v_source, wi._adopt_shown_row(v_source, id)) @> '{"withheld": true}';
-    IF v_withheld <> (
-        SELECT i.namespace_id = wi._adopt_vault(i.namespace_id)
-        FROM wi.work_items i WHERE i.id = v_item_id)
-    THEN
-        PERFORM wi._adopt_patch_item(source, id, jsonb_build_object('withheld', v_withheld));
-    END IF;
-END
-$$;
-
-CREATE FUNCTION wi._adopt_forward(kind text, source text, ids bigint[], other_id bigint)
-RETURNS void
+CREATE FUNCTION wi._adopt_forward(
+    kind text, source text, ids bigint[], other_id bigint, columns jsonb
+) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     v_other_id bigint := CASE kind WHEN 'links' THEN wi._adopted_id(source, other_id)
@@ -161,7 +142,7 @@ BEGIN
             SELECT p FROM unnest(wi._adopt_pairs(kind, source, ids)) p
             WHERE p.other_id = v_other_id));
     ELSIF kind = 'items' THEN
-        PERFORM wi._adopt_forward_withholding(source, k.id) FROM unnest(ids) k (id);
+        PERFORM wi._adopt_forward_columns(source, ids, columns);
     ELSE
         PERFORM wi._adopt_sync(kind, source, ids);
     END IF;

@@ -196,13 +196,14 @@ $$;
 
 -- The mapping's map_tables, and a row for each table of items.
 CREATE FUNCTION wi._adopt_tables()
-RETURNS TABLE (name text, kind text, source text, id text, other_id text)
+RETURNS TABLE (name text, kind text, source text, id text, other_id text, columns text[])
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN QUERY EXECUTE format('SELECT name::text, kind::text, source::text, id::text, '
-        'other_id::text FROM %s', wi._adopt_name('map_tables'));
+        'other_id::text, translate(to_jsonb(t.*) ->> ''columns'', ''[]'', ''{}'')::text[] '
+        'FROM %s t', wi._adopt_name('map_tables'));
     RETURN QUERY
-    SELECT s.name, 'items', quote_literal(s.name), quote_ident(s.key), NULL
+    SELECT s.name, 'items', quote_literal(s.name), quote_ident(s.key), NULL, NULL::text[]
     FROM wi.adoption_sources s WHERE NOT wi._adopt_is_cut_over();
 END
 $$;
@@ -236,6 +237,17 @@ BEGIN
         SELECT format('map_tables gives no other_id for the %s of %s', t.kind, t.name)
         FROM wi._adopt_tables() t
         WHERE t.kind IN ('members', 'label_uses', 'assignees', 'links') AND t.other_id IS NULL
+        UNION ALL
+        SELECT format('map_tables gives no columns for the items of %s', t.name)
+        FROM wi._adopt_tables() t
+        WHERE t.kind = 'items' AND (t.columns <> '{}') IS NOT TRUE
+            AND t.name NOT IN (SELECT s.name FROM wi.adoption_sources s)
+        UNION ALL
+        SELECT format('%s is no column that %s can give an item', wi._quote(c.name), t.name)
+        FROM wi._adopt_tables() t, unnest(t.columns) c (name)
+        WHERE c.name IN ('id', 'same_as_id', 'labels', 'assignee_ids', 'kept')
+            OR c.name NOT IN (
+                SELECT k.name FROM wi._adopt_columns($name$wi._legacy_items$name$::regclass) k)
         UNION ALL
         SELECT format('%s reads %s, which is not in map_tables', c.reader, c.relation)
         FROM wi._adopt_read_columns() c
@@ -322,6 +334,10 @@ BEGIN
             WHERE c.name = ANY (v_source.kept_columns) OR c.name NOT IN (
                 SELECT o.name
                 FROM wi._adopt_columns(wi._adopt_name('out_' || v_source.name)::regclass) o));
+        v_source.fed_columns := ARRAY(
+            SELECT c.name
+            FROM wi._adopt_columns(wi._adopt_name('map_items_' || v_source.name)::regclass) c
+            WHERE c.name IN (SELECT unnest(t.columns) FROM wi._adopt_tables() t));
         v_source.id_sequence :=
             pg_get_serial_sequence(wi._adopt_legacy_name(v_source.name), v_source.key);
         v_source.definition :=

@@ -81,7 +81,8 @@ $$;
 CREATE FUNCTION wi._adopt_limits(outline jsonb) RETURNS SETOF text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT unnest(ARRAY[
-        'Upserts (INSERT ... ON CONFLICT), TRUNCATE, ALTER TABLE and CREATE INDEX are refused.',
+        'Upserts (INSERT ... ON CONFLICT), COPY, TRUNCATE, ALTER TABLE and CREATE INDEX are '
+            'refused.',
         'Two statements that change the same column of one row at once, without testing its '
             'version column, fail the later one with 40001. So does any such meeting on a row '
             'where the later statement comes from a function, a trigger, EXECUTE or WITH.',
@@ -89,8 +90,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
             'change their type, confidentiality, parents, links or assignees, or change users, '
             'namespaces, labels or timeboxes. Other edits and inserts wait only for their rows.',
         'Roll-ups, such as an epic''s dates, follow an edit when it commits.',
-        'With session_replication_role = replica a view''s trigger does not fire: a write to the '
-            'view reports success and changes nothing.',
+        'A write with session_replication_role = replica is refused.',
         'A write that breaks a rule about parents or links is refused.',
         'currval() of the old sequence no longer gives the new id: use RETURNING.'])
     UNION ALL

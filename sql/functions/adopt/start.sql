@@ -61,49 +61,6 @@ LANGUAGE sql AS $$
         GROUP BY t.name ORDER BY bool_or(t.kind = 'items') DESC, max(k.position) DESC, t.name)
 $$;
 
--- The function behind a legacy table's triggers, which only notes the keys that a write concerns.
-CREATE FUNCTION wi._adopt_compile_trigger(table_name text) RETURNS void
-LANGUAGE plpgsql AS $$
-DECLARE
-    v_table regclass := wi._adopt_legacy_name(table_name)::regclass;
-    v_insert text := format($sql$
-        INSERT INTO wi.adoption_queue (kind, source, id, other_id)
-        SELECT DISTINCT k.* FROM (%%s) %I, LATERAL (%s) k (kind, source, id, other_id)
-        WHERE k.source IS NOT NULL AND k.id IS NOT NULL$sql$, table_name, (
-            SELECT replace(string_agg(format('SELECT %L, (%s)::text, (%s)::bigint, (%s)::bigint',
-                t.kind, coalesce(t.source, ''''''), t.id, coalesce(t.other_id, 'NULL')),
-                ' UNION ALL '), '%', '%%')
-            FROM wi._adopt_tables() t WHERE t.name = table_name));
-    -- Every column of an item is copied. Of other rows, many updates concern none that is.
-    v_unchanged text := (
-        SELECT format('ROW(%s)::text = ROW(%s)::text',
-            string_agg(format('OLD.%I', c.name), ', '), string_agg(format('NEW.%I', c.name), ', '))
-        FROM (SELECT DISTINCT c.name FROM wi._adopt_read_columns() c WHERE c.relation = v_table) c
-        HAVING count(*) > 0 AND table_name NOT IN (SELECT s.name FROM wi.adoption_sources s));
-BEGIN
-    EXECUTE format('CREATE FUNCTION %s() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER '
-        'SET search_path = pg_catalog, %s, pg_temp AS %L',
-        wi._adopt_name('note_' || table_name),
-        (SELECT quote_ident(a.legacy_schema) FROM wi.adoption a), format($body$
-            #variable_conflict use_column
-            BEGIN
-                IF TG_OP = 'TRUNCATE' THEN %s;
-                ELSIF NOT (TG_OP = 'UPDATE' AND %s) THEN %s;
-                END IF;
-                RETURN NULL;
-            END$body$,
-            format(v_insert, 'SELECT * FROM ' || v_table), coalesce(v_unchanged, 'false'),
-            format(v_insert, $rows$SELECT OLD.* WHERE TG_OP <> 'INSERT'
-                UNION ALL SELECT NEW.* WHERE TG_OP <> 'DELETE'$rows$)));
-    -- A wrong expression must fail here, and not in the application's next write.
-    PERFORM set_config('search_path', (
-        SELECT format('pg_catalog, %I, pg_temp', a.legacy_schema) FROM wi.adoption a), true);
-    EXECUTE format(v_insert,
-        format('SELECT * FROM %s WHERE false', wi._adopt_legacy_name(table_name)));
-    PERFORM set_config('search_path', 'pg_catalog, pg_temp', true);
-END
-$$;
-
 CREATE FUNCTION wi._adopt_trigger_name(suffix text) RETURNS text
 LANGUAGE sql STABLE AS $$ SELECT 'pywi_' || left(md5(wi._adoption_schema()), 8) || '_' || suffix $$;
 

@@ -236,19 +236,27 @@ BEGIN
         RETURN;
     END IF;
     PERFORM wi._adopt_enter((
-        SELECT bool_or(wi._adopt_goes_alone(e.kind)) FROM unnest(entries) e
+        SELECT bool_or(wi._adopt_goes_alone(e.kind) OR e.kind = 'dependents') FROM unnest(entries) e
         WHERE NOT v_cut_over OR e.kind = 'members' OR wi._adopt_goes_alone(e.kind)));
+    IF v_cut_over THEN
+        PERFORM wi._adopt_take_turn(entries);
+        INSERT INTO wi.adoption_queue (kind, source, id, data)
+        SELECT 'latecomers', e.source, e.id, e.data FROM unnest(entries) e
+        WHERE e.kind = 'dependents';
+    END IF;
+    entries := wi._adopt_resolve(entries);
     -- After the cutover single items come after hierarchies, and by id, as in the order of locks.
     FOR v_group IN
         SELECT CASE WHEN k.position = 6 AND NOT v_cut_over THEN 'items' ELSE e.kind END AS kind,
             e.source, CASE WHEN v_cut_over THEN e.other_id END AS other_id,
             CASE WHEN v_cut_over AND e.kind IN ('label_uses', 'assignees') THEN e.id END AS single,
-            array_agg(DISTINCT e.id) AS ids
+            CASE WHEN v_cut_over THEN e.data END AS columns, array_agg(DISTINCT e.id) AS ids
         FROM unnest(entries) e LEFT JOIN wi._adoption_kinds k ON k.kind = e.kind
-        GROUP BY k.position, 1, 2, 3, 4 ORDER BY 4 NULLS FIRST, k.position, 1, 2, 3
+        GROUP BY k.position, 1, 2, 3, 4, 5 ORDER BY 4 NULLS FIRST, k.position, 1, 2, 3
     LOOP
         IF v_cut_over THEN
-            PERFORM wi._adopt_forward(v_group.kind, v_group.source, v_group.ids, v_group.other_id);
+            PERFORM wi._adopt_forward(
+                v_group.kind, v_group.source, v_group.ids, v_group.other_id, v_group.columns);
         ELSIF v_group.kind = 'items' THEN
             PERFORM wi._adopt_sync_whole(v_group.source, v_group.ids);
         ELSE
@@ -272,7 +280,7 @@ END
 $$;
 
 -- Follows this transaction's entries up to an urgency, and those that following them adds.
-CREATE FUNCTION wi._adopt_drain_own(urgency integer DEFAULT 3) RETURNS void
+CREATE FUNCTION wi._adopt_drain_own(urgency integer DEFAULT 4) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     v_xid bigint := pg_current_xact_id()::text::bigint;

@@ -41,6 +41,8 @@ DECLARE
     v_pairs wi._adoption_pair[] := wi._adopt_pairs(kind, source, ids);
 BEGIN
     RETURN QUERY
+    WITH queued AS MATERIALIZED (
+        SELECT * FROM unnest(wi._adopt_resolve(ARRAY(SELECT q FROM wi.adoption_queue q))))
     SELECT kind, source, p.id, p.other_id, c.name, c.legacy, c.pywi
     FROM unnest(v_pairs) p, LATERAL (
         SELECT '(row)', to_jsonb(p.wanted IS NOT NULL), to_jsonb(p.found IS NOT NULL)
@@ -51,7 +53,7 @@ BEGIN
     ) c (name, legacy, pywi)
     WHERE p.wanted IS DISTINCT FROM p.found
         AND NOT EXISTS (
-            SELECT FROM wi.adoption_queue q
+            SELECT FROM queued q
             WHERE q.id = p.id AND q.source = _adopt_compare.source
                 AND (q.source <> '' OR q.kind = _adopt_compare.kind))
         AND (kind = 'items' OR p.found IS NOT NULL OR NOT EXISTS (

@@ -169,6 +169,11 @@ BEGIN
         PERFORM wi._adopt_settle('transitions', source.name, v_ids, wi._adopt_transitions(
             source.name, v_ids, ARRAY[jsonb_populate_record(NULL::wi._legacy_transitions, v_new)]));
     END IF;
+    IF source.fed_columns <> '{}' THEN
+        INSERT INTO wi.adoption_queue (kind, source, id, data)
+        SELECT 'written', source.name, _adopt_write_row.id, jsonb_object_agg(c, v_new -> c)
+        FROM unnest(source.fed_columns) c;
+    END IF;
     IF source.keeps_ids
         AND id > coalesce(pg_sequence_last_value('wi.work_items_id_seq'::regclass), 0) THEN
         PERFORM setval('wi.work_items_id_seq'::regclass, id);

@@ -8,11 +8,13 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- How soon an entry of the queue is needed: 1 by the next write to a view, 2 by the commit. 3 can
--- be left to wi.maintain, since it neither breaks a rule nor changes who sees what.
+-- be left to wi.maintain, since it neither breaks a rule nor changes who sees what. So can 4, a
+-- second look, which readers take themselves meanwhile; it comes last as others wait for its lock.
 CREATE FUNCTION wi._adopt_urgency(kind text) RETURNS integer
 LANGUAGE sql IMMUTABLE AS $$
     SELECT CASE WHEN wi._adopt_goes_alone(kind) THEN 1
-        WHEN kind IN ('label_uses', 'rollups', 'counters') THEN 3 ELSE 2 END
+        WHEN kind IN ('label_uses', 'rollups', 'counters') THEN 3
+        WHEN kind IN ('latecomers', 'written') THEN 4 ELSE 2 END
 $$;
 
 -- Holds an item, but not the hierarchy above it. The item's own tree lock comes first all the
@@ -82,16 +84,23 @@ CREATE FUNCTION wi._adopt_forward_own() RETURNS void
 LANGUAGE plpgsql SET lock_timeout = 0 AS $$
 DECLARE
     v_xid bigint := pg_current_xact_id()::text::bigint;
+    v_urgency integer;
 BEGIN
     PERFORM wi._adopt_drain_own(2);
-    IF EXISTS (SELECT FROM wi.adoption_queue q WHERE q.xid = v_xid) THEN
+    PERFORM set_config('lock_timeout', '50ms', true);
+    FOR v_urgency IN
+        SELECT DISTINCT wi._adopt_urgency(q.kind) FROM wi.adoption_queue q WHERE q.xid = v_xid
+        ORDER BY 1
+    LOOP
         BEGIN
-            PERFORM set_config('lock_timeout', '50ms', true);
-            PERFORM wi._adopt_drain_own();
-        EXCEPTION WHEN lock_not_available OR deadlock_detected OR serialization_failure THEN
-            UPDATE wi.adoption_queue q SET xid = NULL, reason = SQLERRM WHERE q.xid = v_xid;
+            PERFORM wi._adopt_drain_own(v_urgency);
+        EXCEPTION WHEN lock_not_available OR deadlock_detected OR serialization_failure
+            OR SQLSTATE 'WI012'
+        THEN
+            UPDATE wi.adoption_queue q SET xid = NULL, reason = SQLERRM
+            WHERE q.xid = v_xid AND wi._adopt_urgency(q.kind) <= v_urgency;
         END;
-    END IF;
+    END LOOP;
 END
 $$;
 

@@ -6,7 +6,10 @@ BEGIN
     -- Each step does a bounded slice, skips what another session holds, and says if more is left.
     v_more := wi._maintain_usage() OR v_more;
     v_more := wi._prune_history() OR v_more;
-    v_more := wi._maintain_adoption() OR v_more;
+    -- Legacy writes wait for what this step holds.
+    IF wi._maintain_adoption() THEN
+        RETURN true;
+    END IF;
     -- Catch-up stays last: nothing may wait once it holds item rows.
     v_more := wi._catch_up_next() OR v_more;
     RETURN v_more;
