@@ -54,10 +54,8 @@ EXECUTE FUNCTION wi._adoption_committing();
 CREATE FUNCTION wi._adoption_guarding() RETURNS trigger
 LANGUAGE plpgsql AS $$
 BEGIN
-    IF current_setting('pywi.adopting', true) IS DISTINCT FROM 'on' AND NOT wi._adopt_is_cut_over()
-    THEN
-        PERFORM wi._fail('in_use', 'the legacy tables are the only writer until the cutover',
-            'Write to them, or run "pywi adopt cutover".');
+    IF current_setting('pywi.adopting', true) IS DISTINCT FROM 'on' THEN
+        PERFORM wi._adopt_require_cutover();
     END IF;
     RETURN NULL;
 END
@@ -118,21 +116,6 @@ BEGIN
             PERFORM wi._adopt_retitle(v_copy, NEW.title, TG_OP = 'DELETE');
         END IF;
     END LOOP;
-    RETURN NULL;
-END
-$$;
-
--- The same for a type, status or custom_field, which the argument says, that a root renames.
-CREATE FUNCTION wi._adoption_renaming() RETURNS trigger
-LANGUAGE plpgsql AS $$
-BEGIN
-    EXECUTE format($sql$
-        SELECT wi.%1$I(wi.system_actor(), v.id, $2, jsonb_build_object('name', $3))
-        FROM unnest(wi._adopt_vaults(wi._subtree_ids($1))) v (id)
-        WHERE v.id <> $1 AND (wi.%2$I(v.id, $2)).name = $2
-            AND coalesce((wi.%2$I(v.id, $3)).name, $2) = $2$sql$,
-        'update_' || TG_ARGV[0], '_find_' || TG_ARGV[0])
-    USING OLD.root_namespace_id, OLD.name::text, NEW.name::text;
     RETURN NULL;
 END
 $$;

@@ -4,6 +4,7 @@ import pytest
 
 from pywi import errors
 from tests.support.legacy import adopt, build_legacy, not_on_citus, sees
+from tests.support.maintenance import catch_up
 
 pytestmark = not_on_citus
 SYSTEM, BOB, EVE = -1, 2, 5
@@ -42,8 +43,7 @@ def test_a_withdrawn_right_is_not_honoured_while_its_write_is_queued(wi, connect
         with pytest.raises(errors.InUse, match="yet to follow"):
             wi.list_items(actor, wi.get_item(SYSTEM, item)["namespace_id"])
         assert sees(wi, SYSTEM, item)
-        while wi.maintain():
-            pass
+        catch_up(wi)
         assert not sees(wi, actor, item)
 
 
@@ -63,8 +63,7 @@ def test_an_interrupted_abort_shows_nothing_of_a_copy_that_is_no_longer_kept_up(
     adoption = adopt(wi, "backfill")
     wi.call("_adopt_detach")
     wi.sql("UPDATE issues SET confidential = true WHERE id = 20")
-    while wi.maintain():
-        pass
+    catch_up(wi)
     with pytest.raises(errors.InUse, match="aborted"):
         wi.get_item(None, 20)
     adoption.abort()

@@ -3,6 +3,7 @@ import pytest
 from pywi import PywiError, errors
 from pywi.adoption import Adoption
 from tests.support.legacy import GITLAB, adopt, build_legacy, not_on_citus, problems
+from tests.support.maintenance import catch_up
 
 pytestmark = not_on_citus
 SYSTEM = -1
@@ -52,6 +53,8 @@ def test_a_row_that_the_backfill_has_not_reached_is_copied_with_its_parent(wi):
     assert wi.get_item(SYSTEM, 30)["parent_id"] == wi.adopted_item_id(SYSTEM, "epics", 2)
     with pytest.raises(errors.InUse, match="only writer"):
         wi.update_item(SYSTEM, 30, {"title": "Too early"})
+    with pytest.raises(errors.InUse, match="only writer"):
+        wi.create_custom_field(SYSTEM, 1, "Team", "text")
 
 
 def test_a_write_that_pywi_cannot_follow_yet_commits_and_is_followed_later(wi, connect, isolation):
@@ -64,8 +67,7 @@ def test_a_write_that_pywi_cannot_follow_yet_commits_and_is_followed_later(wi, c
     holder.rollback()
 
     assert wi.get_item(SYSTEM, 20)["title"] == "Issue 20"
-    while wi.maintain():
-        pass
+    catch_up(wi)
     assert wi.get_item(SYSTEM, 20)["title"] == "Later"
 
 
@@ -126,8 +128,7 @@ def test_a_write_whose_snapshot_is_older_than_the_start_is_followed_later(wi, co
     Adoption(wi).start(GITLAB)
     application.sql("UPDATE issues SET title = 'Early' WHERE id = 20")
     application.commit()
-    while wi.maintain():
-        pass
+    catch_up(wi)
     assert wi.get_item(SYSTEM, 20)["title"] == "Early"
 
 

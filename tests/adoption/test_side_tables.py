@@ -9,17 +9,13 @@ import pytest
 from pywi import errors
 from pywi.adoption import Adoption
 from tests.support.legacy import ROOT, adopt, build_legacy, build_with_bans, not_on_citus, sees
+from tests.support.maintenance import catch_up
 
 pytestmark = not_on_citus
 SYSTEM, BOB = -1, 2
 EXAMPLE = ROOT / "examples/adoption"
 INSERT = "INSERT INTO issues (id, iid, project_id, title, author_id) VALUES (%s, %s, 1, 'Spam', 7)"
 BAN = "INSERT INTO banned_users VALUES (7)"
-
-
-def catch_up(wi):
-    while wi.maintain():
-        pass
 
 
 def shown(wi, item):

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support import blocked
 from tests.support.legacy import adopt, build_legacy, not_on_citus, problems
+from tests.support.maintenance import catch_up
 
 pytestmark = not_on_citus
 SYSTEM = -1
@@ -45,8 +46,7 @@ def test_neither_side_gives_out_a_number_that_the_other_has_taken(adopted, conne
     assert [create(1, "epic"), create(12)] == [5, 13]
     counters = "SELECT usage, namespace_id, project_id, last_value FROM internal_ids"
     assert set(wi.sql(counters)) == {(0, None, 1, 77), (4, 1, None, 5), (0, None, 2, 13)}
-    while wi.maintain():
-        pass
+    catch_up(wi)
 
 
 def test_edits_and_inserts_that_share_only_hierarchies_and_counters_do_not_wait(adopted, connect):
@@ -70,8 +70,7 @@ def test_edits_and_inserts_that_share_only_hierarchies_and_counters_do_not_wait(
     two.commit()
 
     assert wi.get_item(SYSTEM, wi.create_item(SYSTEM, 13, "issue", "Next"))["iid"] == 82
-    while wi.maintain():
-        pass
+    catch_up(wi)
     assert [wi.get_item(SYSTEM, issue)["labels"] for issue in (30, 40)] == [["ui"], ["ui"]]
     for epic, weight in [(1, 9), (2, 6)]:
         top = wi.get_tree(SYSTEM, wi.adopted_item_id(SYSTEM, "epics", epic))[0]
@@ -97,8 +96,7 @@ def test_a_replicated_write_that_breaks_a_rule_is_listed_and_holds_up_no_other(a
     with psycopg.connect(wi.admin_dsn, autocommit=True) as replica:
         replica.execute("SET session_replication_role = replica")
         replica.execute("INSERT INTO issue_links (source_id, target_id) VALUES (41, 41), (42, 43)")
-    while wi.maintain():
-        pass
+    catch_up(wi)
     assert [each.id for each in wi.list_links(SYSTEM, 42)] == [43]
     assert ("links", "issues", 41, "not_forwarded") in problems(wi)
     assert wi.sql("SELECT FROM wi.adoption_queue") == []

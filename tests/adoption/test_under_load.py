@@ -10,6 +10,7 @@ import pytest
 from pywi.adoption import Adoption
 from tests.support import in_thread
 from tests.support.legacy import GITLAB, build_legacy, not_on_citus
+from tests.support.maintenance import catch_up
 
 ZONES = ["America/St_Johns", "Asia/Kathmandu"]
 ISSUES = 300
@@ -120,8 +121,7 @@ def test_no_write_fails_and_no_row_differs_though_the_backfill_is_killed(wi, con
         future.result()
 
     # A label that met a busy lock at its commit waits for this.
-    while wi.maintain():
-        pass
+    catch_up(wi)
     assert wi.sql("SELECT * FROM wi.adoption_queue") == []
 
     expected = {

@@ -99,19 +99,85 @@ def test_a_withheld_issue_follows_its_definitions_and_its_tasks_return_in_order(
     assert [task.id for task in wi.list_children(BOB, 31)] == [33, 34, 32]
 
 
-def test_a_withheld_issue_follows_renamed_types_statuses_and_fields(wi):
+@pytest.fixture
+def withheld(wi):
+    """Issue 31 is a bug in review, of size L, and withheld."""
     build_with_bans(wi)
     adopt(wi, "cutover")
-    wi.create_type(ANN, 1, "bug")
+    wi.create_type(ANN, 1, "bug", {"add_widgets": ["weight"]})
     wi.create_status(ANN, 1, "Review", "in_progress")
-    wi.create_custom_field(ANN, 1, "Size", "text")
+    wi.create_custom_field(ANN, 1, "Size", "select", {"options": ["S", "L"]})
     wi.convert_item(ANN, 31, "bug")
-    wi.update_item(ANN, 31, {"status": "Review", "custom": {"Size": "L"}})
-
+    wi.update_item(ANN, 31, {"status": "Review", "weight": 3, "custom": {"Size": "L"}})
     wi.sql("INSERT INTO banned_users VALUES (7)")
-    wi.update_type(ANN, 1, "bug", {"name": "defect"})
+    return wi
+
+
+def test_a_withheld_issue_follows_changes_of_the_configuration(withheld):
+    wi = withheld
+    wi.update_type(ANN, 1, "bug", {"name": "defect", "remove_widgets": ["weight"]})
     wi.update_status(ANN, 1, "Review", {"name": "QA"})
-    wi.update_custom_field(ANN, 1, "Size", {"name": "Effort"})
+    wi.update_custom_field(ANN, 1, "Size", {"name": "Effort", "rename_options": {"L": "Large"}})
+    wi.create_custom_field(ANN, 1, "Team", "text", {"required": True, "default": "Core"})
+    wi.update_custom_field(ANN, 1, "Team", {"default": None})
+    assert wi.verify() == []
+
     wi.sql("DELETE FROM banned_users")
-    whole = {"type": "defect", "status": "QA", "custom": {"Effort": "L"}}
-    assert whole.items() <= wi.get_item(BOB, 31).items()
+    wi.update_type(ANN, 1, "defect", {"add_widgets": ["weight"]})
+    whole = {"type": "defect", "status": "QA", "custom": {"Effort": "Large", "Team": "Core"}}
+    assert (whole | {"weight": 3}).items() <= wi.get_item(BOB, 31).items()
+
+
+def test_no_change_is_made_that_a_withheld_issue_could_not_return_to(withheld):
+    wi = withheld
+    for change, *arguments in [
+        (wi.delete_type, "bug"),
+        (wi.delete_status, "Review"),
+        (wi.delete_custom_field, "Size"),
+        (wi.update_custom_field, "Size", {"options": ["S"]}),
+        (wi.create_custom_field, "Team", "text", {"required": True, "types": ["bug"]}),
+    ]:
+        with pytest.raises(errors.InUse) as refusal:
+            change(ANN, 1, *arguments)
+        assert "#" not in str(refusal.value)
+
+    wi.delete_custom_field(ANN, 1, "Size", erase_values=True)
+    wi.sql("DELETE FROM banned_users")
+    assert wi.get_item(BOB, 31)["custom"] == {}
+
+
+def test_a_withheld_issue_returns_to_its_project_in_another_root(withheld):
+    wi = withheld
+    other = wi.create_namespace(SYSTEM, "other", "group", {"visibility": "public"})
+    wi.create_custom_field(SYSTEM, other, "Team", "text", {"required": True, "default": "Core"})
+    wi.move_namespace(SYSTEM, 11, other)
+    assert wi.verify() == []
+
+    wi.sql("DELETE FROM banned_users")
+    whole = {"type": "bug", "status": "Review", "custom": {"Size": "L", "Team": "Core"}}
+    assert whole.items() <= wi.get_item(SYSTEM, 31).items()
+    assert wi.get_item(SYSTEM, 31)["reference"] == "other/api#31"
+
+
+def test_a_project_with_only_withheld_issues_is_not_empty(wi):
+    build_with_bans(wi)
+    wi.sql("UPDATE issues SET author_id = 6 WHERE project_id = 3")
+    adopt(wi, "cutover")
+    with pytest.raises(errors.InUse, match="not empty"):
+        wi.delete_namespace(SYSTEM, 13)
+
+
+def test_a_legacy_insert_gets_the_defaults_of_fields_and_cannot_lack_a_required_one(withheld):
+    wi = withheld
+    insert = "INSERT INTO issues (project_id, title, author_id) VALUES (1, 'New', %s) RETURNING id"
+    wi.update_custom_field(ANN, 1, "Size", {"default": "S"})
+    wi.create_custom_field(ANN, 1, "Team", "text", {"required": True, "default": "Core"})
+    made = [wi.value(insert, [author]) for author in (BOB, 7)]
+    wi.sql("DELETE FROM banned_users")
+    assert [wi.get_item(BOB, item)["custom"] for item in made] == [
+        {"Size": "S", "Team": "Core"}
+    ] * 2
+
+    wi.update_custom_field(ANN, 1, "Team", {"default": None})
+    with pytest.raises(errors.TypeRule, match=r"Team.* is required"):
+        wi.sql(insert, [BOB])

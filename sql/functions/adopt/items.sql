@@ -287,6 +287,7 @@ BEGIN
                     WHERE w <> ALL (wi._own_widgets(v_type)));
             END IF;
             v_pair.wanted := to_jsonb(v_item);
+            v_pair.extra := CASE WHEN v_type.prefilled THEN '{"prefilled": true}'::jsonb END;
             v_pair.problems := wi._adopt_item_problems(v_row.given, v_item);
             IF v_hidden IS NOT NULL OR v_item.withheld THEN
                 v_pair.problems := v_pair.problems

@@ -64,6 +64,16 @@ $$;
 CREATE FUNCTION wi._adopt_trigger_name(suffix text) RETURNS text
 LANGUAGE sql STABLE AS $$ SELECT 'pywi_' || left(md5(wi._adoption_schema()), 8) || '_' || suffix $$;
 
+CREATE FUNCTION wi._adopt_require_cutover() RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF wi._adopt_phase() NOT IN ('cut_over', 'finished') THEN
+        PERFORM wi._fail('in_use', 'the legacy tables are the only writer until the cutover',
+            'Write to them, or run "pywi adopt cutover".');
+    END IF;
+END
+$$;
+
 -- What refuses pywi's own writers until the cutover. maintain() writes none of these columns.
 CREATE VIEW wi._adoption_guards (relation, columns) AS
 VALUES
@@ -109,13 +119,6 @@ BEGIN
         WHEN (NOT OLD.carried) EXECUTE FUNCTION wi._adoption_copying();
         CREATE TRIGGER adoption_deleting AFTER DELETE ON wi.timeboxes FOR EACH ROW
         WHEN (NOT OLD.carried) EXECUTE FUNCTION wi._adoption_copying()$sql$;
-    PERFORM wi._adopt_execute(ARRAY(
-        SELECT format($sql$
-            CREATE TRIGGER adoption_renaming AFTER UPDATE ON wi.%I FOR EACH ROW
-            WHEN (NEW.name <> OLD.name) EXECUTE FUNCTION wi._adoption_renaming(%L)$sql$,
-            t.relation, t.kind)
-        FROM (VALUES ('work_item_types', 'type'), ('work_item_statuses', 'status'),
-            ('custom_fields', 'custom_field')) t (relation, kind)));
     -- The namespace and number as wi.adopted_items shows them.
     EXECUTE $sql$CREATE INDEX work_items_short_iid ON wi.work_items
         ((namespace_id & 4611686018427387903), (least(iid, 2147483647)::integer))$sql$;

@@ -11,9 +11,37 @@ LANGUAGE sql IMMUTABLE AS $$ SELECT namespace_id & 4611686018427387903 $$;
 CREATE FUNCTION wi._adopt_vaults(namespace_ids bigint[]) RETURNS bigint[]
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
+    IF wi._adopt_phase() IS NULL THEN
+        RETURN '{}'::bigint[];
+    END IF;
     RETURN ARRAY(
         SELECT n.id FROM wi.namespaces n
-        WHERE n.id = ANY (ARRAY(SELECT wi._adopt_vault(unnest(namespace_ids)))));
+        WHERE n.id = ANY (ARRAY(
+            SELECT wi._adopt_vault(h.id) FROM unnest(namespace_ids) h (id)
+            WHERE h.id = wi._adopt_home(h.id)))
+        ORDER BY n.id);
+END
+$$;
+
+-- Gives the vaults of a subtree its root's configuration. A change of that counts their items as
+-- its own, so they suit it, and can always return.
+CREATE FUNCTION wi._adopt_configure_vaults(namespace_id bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_scheme jsonb;
+    v_id bigint;
+BEGIN
+    IF wi._adopt_phase() IS NULL THEN
+        RETURN;
+    END IF;
+    FOREACH v_id IN ARRAY wi._adopt_vaults(wi._subtree_ids(namespace_id)) LOOP
+        v_scheme := coalesce(v_scheme, wi._scheme(wi._root_of(namespace_id)));
+        IF wi._scheme(v_id) <> v_scheme THEN
+            PERFORM wi._lock_subtree(v_id);
+            PERFORM wi._clear_configuration(v_id);
+            PERFORM wi._put_scheme(v_id, v_scheme);
+        END IF;
+    END LOOP;
 END
 $$;
 
@@ -34,8 +62,8 @@ BEGIN
         VALUES (v_id, v_home.kind, 'withheld-' || v_id, 'Withheld items of namespace ' || v_home.id)
         ON CONFLICT DO NOTHING;
         PERFORM wi._carry_definitions(v_id, v_home.traversal_ids, ARRAY[v_id]);
-        IF wi._adopt_is_cut_over() AND wi._scheme(v_id) <> wi._scheme(v_home.root_id) THEN
-            PERFORM wi._put_scheme(v_id, wi._scheme(v_home.root_id));
+        IF wi._adopt_is_cut_over() THEN
+            PERFORM wi._adopt_configure_vaults(v_home.id);
         END IF;
     END LOOP;
 END

@@ -152,6 +152,20 @@ BEGIN
 END
 $$;
 
+-- Gives a new item the defaults of its root's custom fields, or refuses it for a required one.
+CREATE FUNCTION wi._adopt_prefill(id bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_item wi.work_items := (SELECT i FROM wi.work_items i WHERE i.id = _adopt_prefill.id);
+    v_access wi._item_access := (
+        SELECT (NULL, n, 'owner', false)::wi._item_access
+        FROM wi.namespaces n WHERE n.id = v_item.namespace_id);
+BEGIN
+    PERFORM wi._create_custom_values(NULL, ARRAY[v_item], ARRAY[wi._custom_edits(
+        wi.system_actor(), v_access, wi._type(v_item.root_namespace_id, v_item.type), NULL)]);
+END
+$$;
+
 CREATE FUNCTION wi._adopt_delete_items(source text, pairs wi._adoption_pair[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -191,6 +205,7 @@ DECLARE
     v_spared bigint[] := '{}'::bigint[];
     v_counters wi.namespace_counters[];
     v_numbered wi.retired_numbers[] := '{}'::wi.retired_numbers[];
+    v_prefilled bigint[] := '{}'::bigint[];
     v_withheld wi.work_items[] := '{}'::wi.work_items[];
 BEGIN
     FOREACH v_pair IN ARRAY pairs LOOP
@@ -244,6 +259,9 @@ BEGIN
         IF v_is_new THEN
             v_new := v_new || v_item;
             v_new_texts := v_new_texts || v_given;
+            IF v_pair.extra ? 'prefilled' THEN
+                v_prefilled := v_prefilled || v_item.id;
+            END IF;
         ELSE
             v_changed := v_changed || v_item;
             IF v_differing ?| '{title, description, description_html, cached_markdown_version,
@@ -281,6 +299,9 @@ BEGIN
     IF cardinality(v_new) > 0 THEN
         PERFORM wi._adopt_insert_items(v_new, v_new_texts);
     END IF;
+    FOR v_index IN 1..cardinality(v_prefilled) LOOP
+        PERFORM wi._adopt_prefill(v_prefilled[v_index]);
+    END LOOP;
     IF v_counters IS NOT NULL THEN
         UPDATE wi.namespace_counters c SET last_iid = greatest(was.last_iid, (
             SELECT max(i.iid) FROM wi.work_items i

@@ -267,7 +267,7 @@ BEGIN
     ELSIF wi._configuration(was.root_id) <> v_before THEN
         -- A later change of that root's configuration, from an older snapshot, fails with 40001.
         UPDATE wi.namespaces n SET revision = n.revision + 1 WHERE n.id = now_is.root_id;
-        v_namespace_ids := wi._subtree_ids(now_is.id);
+        v_namespace_ids := wi._configured_namespaces(now_is.id);
         v_ids := wi._items_in(v_namespace_ids);
         v_pairs := wi._pairs_in_use(v_ids);
         PERFORM wi._carry_statuses(actor, v_namespace_ids, was.root_id, now_is.root_id);
@@ -279,6 +279,7 @@ BEGIN
             PERFORM wi._authorize_namespace(actor, now_is.root_id, 'maintainer',
                 'bring types, statuses, fields or restrictions into a root');
         END IF;
+        PERFORM wi._adopt_configure_vaults(now_is.id);
         PERFORM wi._refit_items(ARRAY(
             SELECT DISTINCT h.work_item_id FROM wi.work_item_hidden_values h
             WHERE h.work_item_id = ANY (v_ids)));

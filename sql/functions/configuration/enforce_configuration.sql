@@ -193,6 +193,7 @@ DECLARE
     v_type text;
 BEGIN
     PERFORM wi._check_statuses(root_id);
+    PERFORM wi._adopt_configure_vaults(root_id);
     FOREACH v_change IN ARRAY v_changes LOOP
         v_settled_types := v_settled_types || wi._types_to_settle(v_change, v_all_types);
         CONTINUE WHEN v_change.action = 'add';
@@ -215,8 +216,9 @@ BEGIN
         PERFORM wi._require_allowed_pairs(actor, root_id, v_parent_types, v_linked_types);
     END IF;
     IF v_rebuilt_types <> '{}' THEN
-        PERFORM wi._refit_items(wi._items_of_types(wi._subtree_ids(root_id), v_rebuilt_types));
-        PERFORM wi._refresh_rollups(wi._subtree_ids(root_id), v_rebuilt_types);
+        PERFORM wi._refit_items(
+            wi._items_of_types(wi._configured_namespaces(root_id), v_rebuilt_types));
+        PERFORM wi._refresh_rollups(wi._configured_namespaces(root_id), v_rebuilt_types);
     END IF;
     FOREACH v_type IN ARRAY ARRAY(SELECT DISTINCT unnest(v_settled_types) ORDER BY 1) LOOP
         v_relist := wi._settle_custom_values(actor, root_id, v_type,

@@ -34,6 +34,7 @@ RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM wi._authorize_root(actor, root_id, 'maintainer', 'change the configuration');
+    PERFORM wi._adopt_require_cutover();
     IF affects_items THEN
         PERFORM wi._lock_subtree(root_id);
     ELSE
@@ -45,12 +46,22 @@ BEGIN
 END
 $$;
 
+-- The namespaces of a subtree, and those in which an adoption withholds items from it.
+CREATE FUNCTION wi._configured_namespaces(id bigint) RETURNS bigint[]
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_ids bigint[] := wi._subtree_ids(id);
+BEGIN
+    RETURN v_ids || wi._adopt_vaults(v_ids);
+END
+$$;
+
 -- The namespaces whose items a change is about to check or rewrite.
 CREATE FUNCTION wi._affected_namespaces(root_id bigint) RETURNS bigint[]
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     PERFORM wi._require_read_committed('change configuration that items may use');
-    RETURN wi._subtree_ids(root_id);
+    RETURN wi._configured_namespaces(root_id);
 END
 $$;
 

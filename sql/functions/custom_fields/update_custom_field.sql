@@ -13,6 +13,7 @@ BEGIN
     END IF;
     UPDATE wi.custom_fields f SET name = new_name
     WHERE f.root_namespace_id = root_id AND f.key = v_old_key;
+    PERFORM wi._adopt_configure_vaults(root_id);
 
     IF v_new_key <> v_old_key THEN
         v_ids := wi._items_having(wi._affected_namespaces(root_id), 'field', v_old_key);
@@ -68,6 +69,7 @@ BEGIN
     UPDATE wi.custom_fields f
     SET options = v_options, default_values = wi._renamed_values(f.default_values, v_renames)
     WHERE f.id = v_field.id;
+    PERFORM wi._adopt_configure_vaults(root_id);
     UPDATE wi.work_item_hidden_custom_values h SET held = wi._renamed_values(h.held, v_renames)
     WHERE h.work_item_id = ANY (v_ids) AND h.field_key = v_field.key
         AND h.kind IN ('select', 'multi_select');

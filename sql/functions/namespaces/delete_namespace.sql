@@ -6,7 +6,8 @@ DECLARE
 BEGIN
     IF recursive IS NOT TRUE AND (
         EXISTS (SELECT FROM wi.namespaces n WHERE n.parent_id = v_namespace.id)
-        OR EXISTS (SELECT FROM wi.work_items i WHERE i.namespace_id = v_namespace.id))
+        OR EXISTS (SELECT FROM wi.work_items i
+            WHERE i.namespace_id IN (v_namespace.id, wi._adopt_vault(v_namespace.id))))
     THEN
         PERFORM wi._fail('in_use', format('%s is not empty', wi._quote(v_namespace.path)),
             'Pass recursive => true to delete every namespace and item in it, for good.');

@@ -18,6 +18,7 @@ BEGIN
     WHERE s.root_namespace_id = root_id AND old_name = ANY (s.next || s.name);
     UPDATE wi.work_item_types t SET default_status = new_name
     WHERE t.root_namespace_id = root_id AND t.default_status = old_name;
+    PERFORM wi._adopt_configure_vaults(root_id);
     UPDATE wi.work_item_hidden_values h SET data = jsonb_build_object('status', new_name)
     FROM wi.work_items i
     WHERE i.namespace_id = ANY (v_namespace_ids) AND h.work_item_id = i.id AND h.widget = 'status'

@@ -30,6 +30,7 @@ BEGIN
     WHERE r.root_namespace_id = root_id AND old_name IN (r.source_type, r.target_type);
     UPDATE wi.custom_fields f SET types = array_replace(f.types, old_name, new_name)
     WHERE f.root_namespace_id = root_id AND old_name = ANY (f.types);
+    PERFORM wi._adopt_configure_vaults(root_id);
     -- One statement, so that the items' triggers never see a pair with one end renamed.
     UPDATE wi.work_items i SET type = new_name WHERE i.id = ANY (v_ids);
     -- A child or a link's target in another root keeps the old name, which no restriction has now.
