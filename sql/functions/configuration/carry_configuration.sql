@@ -190,6 +190,7 @@ BEGIN
         END IF;
     END LOOP;
 
+    PERFORM wi._adopt_configure_vaults(new_root_id);
     IF EXISTS (SELECT FROM wi.custom_fields f WHERE f.root_namespace_id = new_root_id) THEN
         PERFORM wi._settle_custom_values(actor, new_root_id, i.type, array_agg(i.id))
         FROM wi.work_items i WHERE i.namespace_id = ANY (namespace_ids) GROUP BY i.type;
@@ -273,13 +274,12 @@ BEGIN
         PERFORM wi._carry_statuses(actor, v_namespace_ids, was.root_id, now_is.root_id);
         v_copied_types :=
             wi._carry_types(actor, v_namespace_ids, was.root_id, now_is.root_id, v_pairs);
-        PERFORM wi._carry_custom_fields(actor, v_namespace_ids, was.root_id, now_is.root_id);
         PERFORM wi._carry_restrictions(was.root_id, now_is.root_id, v_pairs, v_copied_types);
+        PERFORM wi._carry_custom_fields(actor, v_namespace_ids, was.root_id, now_is.root_id);
         IF wi._configuration(now_is.root_id) <> v_before THEN
             PERFORM wi._authorize_namespace(actor, now_is.root_id, 'maintainer',
                 'bring types, statuses, fields or restrictions into a root');
         END IF;
-        PERFORM wi._adopt_configure_vaults(now_is.id);
         PERFORM wi._refit_items(ARRAY(
             SELECT DISTINCT h.work_item_id FROM wi.work_item_hidden_values h
             WHERE h.work_item_id = ANY (v_ids)));
