@@ -33,6 +33,14 @@ def test_a_link_goes_only_when_both_ends_are_without_it(load, files, links):
     assert load.links(1) == links
 
 
+def test_a_removed_link_is_reported_once(load):
+    load(JIRA + ONE + TWO)
+    notices = load(JIRA + ONE_ALONE + TWO_ALONE)["notices"]
+    assert {what: n["count"] for what, n in notices.items()} == {
+        "links were removed, as in the source": 1
+    }
+
+
 def test_a_kept_link_is_reported_and_one_deleted_here_stays_deleted(load, wi):
     load(JIRA + ONE + TWO)
     assert load(JIRA + ONE_ALONE)["notices"][KEPT]["examples"] == ["line 2 (AB-1)"]

@@ -100,6 +100,7 @@ BEGIN
 
     IF wi._link_name(v_link) = name THEN
         PERFORM wi.unlink_items(wi.system_actor(), v_link.source_id, v_link.target_id);
+        PERFORM wi._import_notice(run, 'links were removed, as in the source', item.at);
     END IF;
     UPDATE wi.import_origins o SET links = nullif(o.links - name, '{}')
     WHERE o.work_item_id = v_other_id AND o.links ? name;

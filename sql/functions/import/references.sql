@@ -74,15 +74,24 @@ $$;
 -- Whether this import has a record of the item, and did not skip it.
 CREATE FUNCTION wi._is_in_file(run wi.imports, item_id bigint) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_origin record;
+    v_project text;
 BEGIN
-    RETURN EXISTS (
-        SELECT FROM wi.import_origins o, LATERAL (
-            SELECT r.digest FROM wi.import_records r
-            WHERE r.import_id = run.id AND r.kind = 'item' AND r.key = o.key
-                AND r.project = (
-                    wi._import_record(run, '_project_name', '', o.project_id::text) #>> '{}')
-            OFFSET 0) r
-        WHERE o.work_item_id = item_id AND r.digest = o.digest);
+    FOR v_origin IN
+        SELECT o.project_id, o.key, o.digest FROM wi.import_origins o WHERE o.work_item_id = item_id
+    LOOP
+        v_project :=
+            wi._import_record(run, '_project_name', '', v_origin.project_id::text) #>> '{}';
+        IF EXISTS (
+            SELECT FROM wi.import_records r
+            WHERE r.import_id = run.id AND r.kind = 'item' AND r.project = v_project
+                AND r.key = v_origin.key AND r.digest = v_origin.digest)
+        THEN
+            RETURN true;
+        END IF;
+    END LOOP;
+    RETURN false;
 END
 $$;
 
