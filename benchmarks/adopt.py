@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -121,6 +122,16 @@ LEGACY_LIST = """
     ORDER BY i.created_at DESC, i.id DESC LIMIT 20
 """
 
+# What the application goes on asking of the table, and then of the view.
+LEGACY_READS = {
+    "by id": "SELECT * FROM issues WHERE id = 3001",
+    "by project and number": "SELECT * FROM issues WHERE project_id = 2 AND iid = 4",
+    "an epic's": """SELECT i.* FROM issues i JOIN epic_issues e ON e.issue_id = i.id
+        WHERE e.epic_id = 3""",
+    "a project's newest 20 open": """SELECT * FROM issues WHERE project_id = 2 AND state_id = 1
+        ORDER BY created_at DESC, id DESC LIMIT 20""",
+}
+
 
 class Application:
     """Inserts and updates issues through their legacy table, and notes how long each write took."""
@@ -201,6 +212,18 @@ class Run:
             f"update {costs['update']:.2f} ms"
         )
 
+    def reads(self, when: str) -> None:
+        for prepare in (True, False):
+            times = medians(
+                {
+                    name: partial(self.connection.execute, query.encode(), prepare=prepare)
+                    for name, query in LEGACY_READS.items()
+                },
+                warm_up=7,
+            )
+            listed = ", ".join(f"{name} {time:.2f} ms" for name, time in times.items())
+            click.echo(f"legacy reads {when}, {'prepared' if prepare else 'unprepared'}: {listed}")
+
     def position(self) -> int:
         where = "kind = 'items' AND source = 'issues'"
         return int(
@@ -261,7 +284,11 @@ def main(server: Server, issues: int, sample: int, budget: int) -> None:
             for name, milliseconds in times.items():
                 click.echo(f"newest 20 open in the {name}, {way}: {milliseconds:.2f} ms")
 
-        time_lists("legacy", lambda group: connection.execute(LEGACY_LIST, [group]).fetchall())
+        def legacy_list(group: int) -> object:
+            return connection.execute(LEGACY_LIST, [group]).fetchall()
+
+        time_lists("the table", legacy_list)
+        run.reads("before the start")
         run.costs("before the start")
         run.step("start", lambda: adoption.start(read_mapping("gitlab-15")))
         for share in (0.1, 0.25, 0.5, 0.75, 1):
@@ -282,6 +309,8 @@ def main(server: Server, issues: int, sample: int, budget: int) -> None:
         run.step("cutover", adoption.cutover)
         run.step("finish", adoption.finish)
         run.costs("through the view")
+        run.reads("through the view")
+        time_lists("the view", legacy_list)
         time_lists("list_items", lambda group: bench.app.list_items(1, group, {"state": "opened"}))
         application.connection.close()
 

@@ -21,13 +21,11 @@ BEGIN
         SELECT f.project_id, f.issues_access_level AS level FROM project_features f;
     END IF;
     BEGIN
-        CREATE VIEW guarded_requirements AS
-        SELECT f.project_id FROM project_features f
-        WHERE f.requirements_access_level < least(coalesce(f.issues_access_level, 10), 20)
-            AND (f.requirements_access_level < 10
-                OR (SELECT p.visibility_level > 0 FROM projects p WHERE p.id = f.project_id));
+        CREATE VIEW restricted_requirements AS
+        SELECT f.project_id, f.requirements_access_level AS level FROM project_features f
+        WHERE f.requirements_access_level < least(coalesce(f.issues_access_level, 10), 20);
     EXCEPTION WHEN undefined_table OR undefined_column THEN
-        CREATE VIEW guarded_requirements AS SELECT 0 AS project_id WHERE false;
+        CREATE VIEW restricted_requirements AS SELECT 0 AS project_id, 0 AS level WHERE false;
     END;
     IF to_regclass('banned_users') IS NULL THEN
         CREATE VIEW banned_authors AS SELECT 0 AS user_id WHERE false;
@@ -37,6 +35,10 @@ BEGIN
 END
 $$;
 
+CREATE VIEW guarded_requirements AS
+SELECT r.project_id FROM restricted_requirements r
+WHERE r.level < 10 OR (SELECT p.visibility_level > 0 FROM projects p WHERE p.id = r.project_id);
+
 CREATE VIEW watched (name, kind, source, id, other_id) AS
 VALUES
     ('users', 'users', NULL, 'id', NULL),
@@ -44,9 +46,11 @@ VALUES
     ('namespaces', 'members', NULL, 'owner_id', 'id'),
     ('projects', 'namespaces', NULL, 'project_namespace_id', NULL),
     ('projects', 'items', '''issues''', 'unnest(ARRAY(SELECT i.id FROM issues i
-        WHERE i.project_id = projects.id AND i.issue_type = 3))', NULL),
+        WHERE i.project_id = projects.id AND i.issue_type = 3 AND EXISTS (
+            SELECT FROM restricted_requirements g WHERE g.project_id = projects.id)))', NULL),
     ('projects', 'items', '''requirements''', 'unnest(ARRAY(SELECT r.id FROM requirements r
-        WHERE r.project_id = projects.id AND r.issue_id IS NULL))', NULL),
+        WHERE r.project_id = projects.id AND r.issue_id IS NULL AND EXISTS (
+            SELECT FROM restricted_requirements g WHERE g.project_id = projects.id)))', NULL),
     ('members', 'members', NULL, 'user_id', 'member_namespace_id'),
     ('labels', 'labels', NULL, 'id', NULL),
     ('milestones', 'timeboxes', '''milestone''', 'id', NULL),
@@ -290,18 +294,28 @@ BEGIN
 END
 $$;
 
--- The way back. A WITH query is left out of SELECT ... FOR UPDATE, so it can be joined outwardly.
+-- The way back.
+
+-- SELECT ... FOR UPDATE leaves a function's rows out, so a view can join them outwardly and locks
+-- none of them. The planner still merges these into the query.
+CREATE VIEW lookup_projects AS SELECT p.id, p.project_namespace_id FROM projects p;
+
+CREATE FUNCTION lookup_projects() RETURNS SETOF lookup_projects LANGUAGE sql STABLE
+BEGIN ATOMIC SELECT * FROM lookup_projects; END;
+
+CREATE VIEW lookup_namespaces AS SELECT n.id FROM namespaces n;
+
+CREATE FUNCTION lookup_namespaces() RETURNS SETOF lookup_namespaces LANGUAGE sql STABLE
+BEGIN ATOMIC SELECT * FROM lookup_namespaces; END;
 
 CREATE VIEW out_issues AS
-WITH project AS NOT MATERIALIZED (SELECT p.id, p.project_namespace_id FROM projects p)
 SELECT a.short_id AS id, a.short_iid AS iid, p.id AS project_id, a.namespace_id, a.kept,
     a.title, a.description, a.description_html, a.cached_markdown_version, t.issue_type,
     (SELECT w.id FROM work_item_types w WHERE w.base_type = t.issue_type
         ORDER BY w.id = (a.kept ->> 'work_item_type_id')::bigint IS TRUE DESC,
             w.namespace_id NULLS FIRST LIMIT 1) AS work_item_type_id,
     CASE a.state WHEN 'opened' THEN 1 ELSE 2 END AS state_id,
-    a.author_id, a.updated_by_id, a.closed_by_id,
-    a.last_edited_by_id,
+    a.short_author_id AS author_id, a.updated_by_id, a.closed_by_id, a.last_edited_by_id,
     a.created_at AT TIME ZONE 'UTC' AS created_at, a.updated_at AT TIME ZONE 'UTC' AS updated_at,
     a.last_edited_at AT TIME ZONE 'UTC' AS last_edited_at, a.closed_at, a.start_date, a.due_date,
     CASE WHEN a.milestone IS NOT NULL THEN coalesce(
@@ -328,7 +342,7 @@ SELECT a.short_id AS id, a.short_iid AS iid, p.id AS project_id, a.namespace_id,
     array_position('{on_track, needs_attention, at_risk}', a.health_status) AS health_status,
     a.confidential, a.lock_version
 FROM wi.adopted_items a
-LEFT JOIN project p ON p.project_namespace_id = a.namespace_id
+LEFT JOIN lookup_projects() p ON p.project_namespace_id = a.namespace_id
 CROSS JOIN LATERAL (
     SELECT coalesce(array_position('{issue, incident, test_case, requirement, task, objective,
         key_result, epic, ticket, feature}', a.type) - 1, 0)
@@ -336,13 +350,12 @@ CROSS JOIN LATERAL (
 WHERE a.source = 'issues';
 
 CREATE VIEW out_epics AS
-WITH owner AS NOT MATERIALIZED (SELECT n.id FROM namespaces n)
 SELECT a.short_id AS id, a.short_iid AS iid, g.id AS group_id, a.kept,
-    CASE a.parent_source WHEN 'epics' THEN a.parent_id END AS parent_id, a.author_id,
+    CASE a.parent_source WHEN 'epics' THEN a.parent_id END AS parent_id,
+    a.short_author_id AS author_id,
     CASE WHEN a.confidential OR (a.kept ->> 'assignee_id')::bigint = ANY (a.assignee_ids)
         THEN (a.kept ->> 'assignee_id')::bigint ELSE a.assignee_ids[1] END AS assignee_id,
-    a.closed_by_id, a.updated_by_id,
-    a.last_edited_by_id,
+    a.closed_by_id, a.updated_by_id, a.last_edited_by_id,
     a.title, a.description, a.description_html, a.cached_markdown_version,
     CASE a.state WHEN 'opened' THEN 1 ELSE 2 END AS state_id,
     a.created_at AT TIME ZONE 'UTC' AS created_at, a.updated_at AT TIME ZONE 'UTC' AS updated_at,
@@ -356,12 +369,11 @@ SELECT a.short_id AS id, a.short_iid AS iid, g.id AS group_id, a.kept,
     a.start_date IS NOT NULL OR (a.kept ->> 'start_date_is_fixed')::boolean AS start_date_is_fixed,
     a.due_date IS NOT NULL OR (a.kept ->> 'due_date_is_fixed')::boolean AS due_date_is_fixed,
     a.confidential, a.lock_version, a.color
-FROM wi.adopted_items a LEFT JOIN owner g ON g.id = a.namespace_id
+FROM wi.adopted_items a LEFT JOIN lookup_namespaces() g ON g.id = a.namespace_id
 WHERE a.source = 'epics';
 
 -- Where a requirement has an issue, its own text and state are dead columns, and stay as they were.
 CREATE VIEW out_requirements AS
-WITH project AS NOT MATERIALIZED (SELECT p.id, p.project_namespace_id FROM projects p)
 SELECT a.id, p.id AS project_id, a.kept, CASE WHEN NOT a.own THEN a.work_item_id END AS issue_id,
     CASE WHEN a.own THEN a.author_id ELSE k.author_id END AS author_id,
     CASE WHEN a.own THEN a.title ELSE k.title END AS title,
@@ -373,7 +385,7 @@ SELECT a.id, p.id AS project_id, a.kept, CASE WHEN NOT a.own THEN a.work_item_id
     CASE WHEN a.own THEN a.created_at ELSE k.created_at END AS created_at,
     CASE WHEN a.own THEN a.updated_at ELSE k.updated_at END AS updated_at
 FROM wi.adopted_items a
-LEFT JOIN project p ON p.project_namespace_id = a.namespace_id
+LEFT JOIN lookup_projects() p ON p.project_namespace_id = a.namespace_id
 CROSS JOIN LATERAL jsonb_to_record(a.kept) k (author_id bigint, title text, description text,
     description_html text, cached_markdown_version integer, state integer,
     created_at timestamptz, updated_at timestamptz)

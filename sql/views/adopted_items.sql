@@ -1,13 +1,15 @@
+-- An application joins the legacy views to its tables, so the planner must be able to merge this
+-- into a query: it has no WITH, and few enough tables for from_collapse_limit. SELECT ... FOR UPDATE
+-- locks them in the order of FROM, which is the writers' too, and reads them again after a wait.
 CREATE VIEW wi.adopted_items AS
--- A WITH query is left out of SELECT ... FOR UPDATE, which an outer join would otherwise refuse.
-WITH descriptions AS NOT MATERIALIZED (SELECT * FROM wi.work_item_descriptions d),
-    transitions AS NOT MATERIALIZED (SELECT * FROM wi.work_item_transitions t)
 SELECT r.source, r.id, least(r.id, 2147483647)::integer AS short_id, r.own, r.kept,
     -- wi._adopt_home, written out since the view's readers may not call it.
     i.id AS work_item_id, i.namespace_id & 4611686018427387903 AS namespace_id,
     i.iid, least(i.iid, 2147483647)::integer AS short_iid,
     i.type, i.title, i.state::text, i.confidential, i.lock_version,
-    i.author_id, CASE WHEN i.updated_by_id > 0 THEN i.updated_by_id END AS updated_by_id,
+    i.author_id, CASE WHEN i.author_id <= 2147483647 THEN i.author_id::integer END
+        AS short_author_id,
+    CASE WHEN i.updated_by_id > 0 THEN i.updated_by_id END AS updated_by_id,
     CASE WHEN i.closed_by_id > 0
         THEN i.closed_by_id END AS closed_by_id, i.created_at, i.updated_at, i.closed_at,
     d.description, d.description_html, d.cached_markdown_version, d.last_edited_at,
@@ -26,22 +28,26 @@ SELECT r.source, r.id, least(r.id, 2147483647)::integer AS short_id, r.own, r.ke
     (SELECT p.source FROM wi.adopted_rows p WHERE p.work_item_id = i.parent_id AND p.own)
         AS parent_source,
     (SELECT p.id FROM wi.adopted_rows p WHERE p.work_item_id = i.parent_id AND p.own) AS parent_id,
-    (SELECT p.id FROM wi.adopted_rows p WHERE p.work_item_id = t.moved_to_id AND p.own
-        AND p.source = r.source) AS moved_to_id,
-    (SELECT p.id FROM wi.adopted_rows p WHERE p.work_item_id = t.duplicated_to_id AND p.own
-        AND p.source = r.source) AS duplicated_to_id,
-    (SELECT p.id FROM wi.adopted_rows p WHERE p.work_item_id = t.promoted_to_epic_id AND p.own)
+    (SELECT p.id FROM wi.work_item_transitions t, wi.adopted_rows p
+        WHERE t.work_item_id = i.id AND p.work_item_id = t.moved_to_id AND p.own
+            AND p.source = r.source) AS moved_to_id,
+    (SELECT p.id FROM wi.work_item_transitions t, wi.adopted_rows p
+        WHERE t.work_item_id = i.id AND p.work_item_id = t.duplicated_to_id AND p.own
+            AND p.source = r.source) AS duplicated_to_id,
+    (SELECT p.id FROM wi.work_item_transitions t, wi.adopted_rows p
+        WHERE t.work_item_id = i.id AND p.work_item_id = t.promoted_to_epic_id AND p.own)
         AS promoted_to_id
-FROM wi.adopted_rows r
-JOIN wi.work_items i ON i.id = r.work_item_id
-LEFT JOIN descriptions d ON d.work_item_id = i.id AND d.root_namespace_id = i.root_namespace_id
-LEFT JOIN transitions t ON t.work_item_id = i.id
+FROM wi.work_items i
+JOIN wi.adopted_rows r ON r.work_item_id = i.id
+JOIN wi.work_item_descriptions d
+    ON d.work_item_id = i.id AND d.root_namespace_id = i.root_namespace_id
 CROSS JOIN LATERAL (
     SELECT (
         SELECT jsonb_object_agg(e.key, e.value)
         FROM wi.work_item_hidden_values v, jsonb_each(v.data) e WHERE v.work_item_id = i.id)
+    OFFSET 0
 ) h (data);
 
 COMMENT ON VIEW wi.adopted_items IS
-    'Each legacy row as pywi now has it, in legacy ids, for a mapping''s out_ views. short_id and '
-    'short_iid are id and iid as indexed 32-bit integers. Values that the type hides are shown.';
+    'Each legacy row as pywi now has it, in legacy ids, for a mapping''s out_ views. The columns '
+    'called short_ are indexed 32-bit forms of the others. Values that the type hides are shown.';

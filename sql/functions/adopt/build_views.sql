@@ -105,11 +105,11 @@ BEGIN
             'FROM %1$I t, (%4$s) m); END',
             source.name, v_table, wi._adopt_kept(source), source.definition));
     -- The same over the view, for the columns that side tables feed.
-    EXECUTE format('CREATE FUNCTION %s(bigint[]) RETURNS TABLE (_id bigint, _fed jsonb) '
+    EXECUTE format('CREATE FUNCTION %s(bigint[]) RETURNS jsonb[] '
         'LANGUAGE plpgsql STABLE SET search_path = %s AS %L',
         wi._adopt_name('fed_' || source.name), v_path,
-        format('BEGIN RETURN QUERY SELECT m.id::bigint, jsonb_build_object(%s) FROM (%s) m '
-            'WHERE m.id = ANY ($1); END',
+        format('BEGIN RETURN ARRAY(SELECT (SELECT jsonb_build_object(%s) FROM (%s) m '
+            'WHERE m.id = k.id) FROM unnest($1) k (id)); END',
             (SELECT string_agg(format('%1$L, m.%1$I', c), ', ') FROM unnest(source.fed_columns) c),
             source.definition));
 
@@ -127,5 +127,22 @@ BEGIN
                 'ELSE DELETE FROM %1$s k WHERE k.id = OLD.id; END IF; RETURN NULL; END',
                 wi._adopt_name('keys_' || source.name)));
     END IF;
+END
+$$;
+
+-- A view calls its functions with the rights of whoever reads it. Nobody can name these, or the
+-- views behind them, since the schema stays closed.
+CREATE FUNCTION wi._adopt_open_lookups() RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_schema regnamespace := to_regnamespace(quote_ident(wi._adoption_schema()));
+BEGIN
+    PERFORM wi._adopt_execute(ARRAY(
+        SELECT format('GRANT EXECUTE ON FUNCTION %s TO PUBLIC', p.oid::regprocedure)
+        FROM pg_catalog.pg_proc p
+        WHERE p.pronamespace = v_schema AND p.proname ~ '^(lookup_|only_reading$)'
+        UNION ALL
+        SELECT format('GRANT SELECT ON %s TO PUBLIC', c.oid::regclass) FROM pg_catalog.pg_class c
+        WHERE c.relnamespace = v_schema AND c.relkind = 'v' AND c.relname ~ '^lookup_'));
 END
 $$;

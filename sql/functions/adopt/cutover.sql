@@ -124,7 +124,7 @@ BEGIN
     PERFORM wi._adopt_build_replica_guard();
     PERFORM wi._adopt_build_view(s) FROM wi.adoption_sources s;
     PERFORM wi._adopt_close_schema();
-    EXECUTE format('GRANT EXECUTE ON FUNCTION %s TO PUBLIC', wi._adopt_name('only_reading'));
+    PERFORM wi._adopt_open_lookups();
     v_tables := wi._adopt_cutover_tables(wi._adopt_outline());
     v_key_statements := wi._adopt_key_statements();
     -- A view holds on to the table, not to its name, so users' views are defined again.

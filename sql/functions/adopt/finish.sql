@@ -89,7 +89,7 @@ BEGIN
     END IF;
     v_before := wi._catalog();
     PERFORM wi._adopt_drop_triggers('adoption\_%');
-    EXECUTE $sql$DROP INDEX wi.work_items_short_iid$sql$;
+    EXECUTE $sql$DROP INDEX wi.work_items_short_iid, wi.work_items_short_author$sql$;
     PERFORM wi._adopt_execute(ARRAY(
         SELECT format('DROP INDEX %s', c.oid::regclass) FROM pg_class c
         WHERE c.relnamespace = 'wi'::regnamespace AND NOT c.relispartition

@@ -27,7 +27,9 @@ CREATE FUNCTION wi._adopt_compile_trigger(table_name text) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     v_table regclass := wi._adopt_legacy_name(table_name)::regclass;
-    v_path text := (SELECT format('pg_catalog, %I, pg_temp', a.legacy_schema) FROM wi.adoption a);
+    v_path text := (
+        SELECT format('pg_catalog, %I, %I, pg_temp', a.legacy_schema, wi._adoption_schema())
+        FROM wi.adoption a);
     -- A replica's commit fires no trigger of pywi, so its entries are nobody's from the start.
     v_insert text := $sql$
         INSERT INTO wi.adoption_queue (xid, kind, source, id, other_id, data)

@@ -28,10 +28,10 @@ BEGIN
         IF v_group.written THEN
             v_found := ARRAY(
                 SELECT wi._adopt_item_entry(v_group.source, w.id, to_jsonb(ARRAY(
-                    SELECT jsonb_object_keys(wi._adopt_changes(w.fed, f.fed)))))
-                FROM unnest(v_group.ids, v_group.data) w (id, fed)
-                JOIN wi._adopt_fed(v_group.source, v_group.ids) f ON f.id = w.id
-                WHERE f.fed <> w.fed);
+                    SELECT jsonb_object_keys(wi._adopt_changes(w.was, w.now_is)))))
+                FROM unnest(v_group.ids, v_group.data, wi._adopt_fed(v_group.source, v_group.ids))
+                    w (id, was, now_is)
+                WHERE w.now_is <> w.was);
         ELSE
             EXECUTE format('SELECT %s($1)', wi._adopt_name('dependents_' || v_group.source))
             INTO v_found USING to_jsonb(v_group.data);
@@ -75,33 +75,39 @@ BEGIN
 END
 $$;
 
--- What the side tables now give the rows of a view.
-CREATE FUNCTION wi._adopt_fed(source text, ids bigint[]) RETURNS TABLE (id bigint, fed jsonb)
+-- What the side tables now give each of these rows of a view, in their order.
+CREATE FUNCTION wi._adopt_fed(source text, ids bigint[]) RETURNS jsonb[]
 LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_fed jsonb[];
 BEGIN
-    RETURN QUERY EXECUTE format('SELECT * FROM %s($1)', wi._adopt_name('fed_' || source)) USING ids;
+    EXECUTE format('SELECT %s($1)', wi._adopt_name('fed_' || source)) INTO v_fed USING ids;
+    RETURN v_fed;
 END
 $$;
 
 -- The rows of a view that pywi has otherwise than the side tables give them, in some columns. A
--- pair wants what was found but for those.
+-- pair wants what was found but for those, and its other_id is the item's id.
 CREATE FUNCTION wi._adopt_outdated(source text, ids bigint[], columns jsonb)
 RETURNS wi._adoption_pair[]
-LANGUAGE plpgsql STABLE SET enable_nestloop = off AS $$
+LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_found wi._adoption_pair[] := ARRAY(
-        SELECT (f.id, f.work_item_id, NULL, f.item, NULL, NULL)::wi._adoption_pair
-        FROM wi._adopt_found_items(source, ids) f WHERE f.item ->> 'same_as_id' IS NULL);
+    v_item_ids bigint[];
+    v_found jsonb[];
 BEGIN
+    SELECT array_agg(f.id), array_agg(f.work_item_id), array_agg(f.item)
+    INTO ids, v_item_ids, v_found
+    FROM wi._adopt_found_items(source, ids) f WHERE f.item ->> 'same_as_id' IS NULL;
     RETURN ARRAY(
-        SELECT (p.id, p.other_id, p.found || given.fed, p.found, NULL, NULL)::wi._adoption_pair
-        FROM unnest(v_found) p JOIN wi._adopt_fed(source, ids) f ON f.id = p.id, LATERAL (
+        SELECT (r.id, r.item_id, r.item || given.fed, r.item, NULL, NULL)::wi._adoption_pair
+        FROM unnest(ids, v_item_ids, v_found, wi._adopt_fed(source, ids)) r (id, item_id, item, fed)
+        CROSS JOIN LATERAL (
             SELECT jsonb_object_agg(e.key,
                 CASE WHEN (e.key, e.value) = ('withheld', 'false') THEN 'null' ELSE e.value END)
-            FROM jsonb_each(f.fed) e WHERE columns ? e.key
+            FROM jsonb_each(r.fed) e WHERE columns ? e.key
         ) given (fed)
-        WHERE p.found || given.fed <> p.found
-        ORDER BY p.other_id);
+        WHERE r.item || given.fed <> r.item
+        ORDER BY r.item_id);
 END
 $$;
 

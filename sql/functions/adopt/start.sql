@@ -119,9 +119,11 @@ BEGIN
         WHEN (NOT OLD.carried) EXECUTE FUNCTION wi._adoption_copying();
         CREATE TRIGGER adoption_deleting AFTER DELETE ON wi.timeboxes FOR EACH ROW
         WHEN (NOT OLD.carried) EXECUTE FUNCTION wi._adoption_copying()$sql$;
-    -- The namespace and number as wi.adopted_items shows them.
+    -- The namespace, number and author as wi.adopted_items shows them.
     EXECUTE $sql$CREATE INDEX work_items_short_iid ON wi.work_items
         ((namespace_id & 4611686018427387903), (least(iid, 2147483647)::integer))$sql$;
+    EXECUTE $sql$CREATE INDEX work_items_short_author ON wi.work_items
+        ((CASE WHEN author_id <= 2147483647 THEN author_id::integer END))$sql$;
     -- Built afterwards, the trigram index costs a fraction of what it does row by row.
     IF v_index IS NOT NULL THEN
         UPDATE wi.adoption a

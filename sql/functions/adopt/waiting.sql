@@ -18,7 +18,8 @@ LANGUAGE sql IMMUTABLE AS $$
 $$;
 
 -- Holds an item, but not the hierarchy above it. The item's own tree lock comes first all the
--- same: whoever waits for an item without a parent then holds nothing that we may need later.
+-- same: whoever waits for an item without a parent then holds nothing that we may need later. Not so
+-- if SELECT ... FOR UPDATE took the item earlier, as its xmax tells: a waiter may have that lock.
 CREATE FUNCTION wi._adopt_lock_item(id bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -27,8 +28,13 @@ DECLARE
 BEGIN
     IF v_namespace_id IS NOT NULL THEN
         PERFORM wi._lock_namespaces(ARRAY[v_namespace_id]);
-        PERFORM wi._lock_top(id);
-        PERFORM FROM wi.work_items i WHERE i.id = _adopt_lock_item.id FOR NO KEY UPDATE;
+        PERFORM FROM wi.work_items i
+        WHERE i.id = _adopt_lock_item.id AND least(age(i.xmax), age(i.xmin)) <= 0
+        FOR NO KEY UPDATE SKIP LOCKED;
+        IF NOT FOUND THEN
+            PERFORM wi._lock_top(id);
+            PERFORM FROM wi.work_items i WHERE i.id = _adopt_lock_item.id FOR NO KEY UPDATE;
+        END IF;
     END IF;
 END
 $$;
