@@ -21,11 +21,13 @@ BEGIN
         SELECT f.project_id, f.issues_access_level AS level FROM project_features f;
     END IF;
     BEGIN
-        CREATE VIEW restricted_requirements AS
-        SELECT f.project_id, f.requirements_access_level AS level FROM project_features f
-        WHERE f.requirements_access_level < least(coalesce(f.issues_access_level, 10), 20);
+        CREATE VIEW guarded_requirements AS
+        SELECT f.project_id FROM project_features f
+        WHERE f.requirements_access_level < least(coalesce(f.issues_access_level, 10), 20)
+            AND (f.requirements_access_level < 10
+                OR (SELECT p.visibility_level > 0 FROM projects p WHERE p.id = f.project_id));
     EXCEPTION WHEN undefined_table OR undefined_column THEN
-        CREATE VIEW restricted_requirements AS SELECT 0 AS project_id, 0 AS level WHERE false;
+        CREATE VIEW guarded_requirements AS SELECT 0 AS project_id WHERE false;
     END;
     IF to_regclass('banned_users') IS NULL THEN
         CREATE VIEW banned_authors AS SELECT 0 AS user_id WHERE false;
@@ -35,10 +37,6 @@ BEGIN
 END
 $$;
 
-CREATE VIEW guarded_requirements AS
-SELECT r.project_id FROM restricted_requirements r
-WHERE r.level < 10 OR (SELECT p.visibility_level > 0 FROM projects p WHERE p.id = r.project_id);
-
 CREATE VIEW watched (name, kind, source, id, other_id) AS
 VALUES
     ('users', 'users', NULL, 'id', NULL),
@@ -46,11 +44,9 @@ VALUES
     ('namespaces', 'members', NULL, 'owner_id', 'id'),
     ('projects', 'namespaces', NULL, 'project_namespace_id', NULL),
     ('projects', 'items', '''issues''', 'unnest(ARRAY(SELECT i.id FROM issues i
-        WHERE i.project_id = projects.id AND i.issue_type = 3 AND EXISTS (
-            SELECT FROM restricted_requirements g WHERE g.project_id = projects.id)))', NULL),
+        WHERE i.project_id = projects.id AND i.issue_type = 3))', NULL),
     ('projects', 'items', '''requirements''', 'unnest(ARRAY(SELECT r.id FROM requirements r
-        WHERE r.project_id = projects.id AND r.issue_id IS NULL AND EXISTS (
-            SELECT FROM restricted_requirements g WHERE g.project_id = projects.id)))', NULL),
+        WHERE r.project_id = projects.id AND r.issue_id IS NULL))', NULL),
     ('members', 'members', NULL, 'user_id', 'member_namespace_id'),
     ('labels', 'labels', NULL, 'id', NULL),
     ('milestones', 'timeboxes', '''milestone''', 'id', NULL),

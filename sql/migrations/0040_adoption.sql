@@ -60,8 +60,8 @@ CREATE TABLE wi.adoption_queue (
     kind text NOT NULL,
     source text NOT NULL,
     reason text,
-    -- The columns that a side table may have changed in an item, or a row to look at again.
-    data jsonb
+    -- Of a side table's row, the columns that find its items. The source is then that table.
+    changed_row jsonb
 );
 
 CREATE INDEX adoption_queue_xid ON wi.adoption_queue (xid, place);
@@ -118,6 +118,8 @@ CREATE TABLE wi.adopted_rows (
     own boolean NOT NULL,
     source text NOT NULL,
     kept jsonb,
+    -- A hash of each value that side tables last gave it.
+    fed jsonb,
     PRIMARY KEY (source, id)
 );
 

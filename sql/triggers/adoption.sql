@@ -1,12 +1,11 @@
 -- The dual write. It runs as the legacy transaction commits: that then holds every legacy lock it
--- needs, so pywi's locks cannot deadlock it, and are held only for the commit. Before the cutover
--- nothing here can fail the transaction; whatever goes wrong leaves its entries in the queue.
+-- needs, so pywi's locks cannot deadlock it, and are held only for the commit.
 CREATE FUNCTION wi._adoption_committing() RETURNS trigger
-LANGUAGE plpgsql SET timezone = 'UTC' SET lock_timeout = '300ms' AS $$
+LANGUAGE plpgsql SET timezone = 'UTC' AS $$
 DECLARE
     v_isolation text := current_setting('transaction_isolation');
     v_phase text;
-    v_reason text;
+    v_last_value bigint;
 BEGIN
     -- With immediate constraints this fires in the midst of a copy, for what must come after it.
     IF current_setting('pywi.draining', true) = 'on' THEN
@@ -22,25 +21,15 @@ BEGIN
     ELSIF NOT EXISTS (SELECT FROM wi.adoption_queue q WHERE q.place = NEW.place AND q.xid = NEW.xid)
     THEN
         RETURN NULL;
-    ELSIF v_phase IN ('cut_over', 'finished') THEN
-        PERFORM wi._adopt_forward_own();
-        RETURN NULL;
     END IF;
 
-    FOR v_attempt IN 1..2 LOOP
-        BEGIN
-            IF v_isolation NOT LIKE 'read %' THEN
-                INSERT INTO wi.adoption_queue (xid, kind, source, id, data, reason)
-                SELECT NULL, q.kind, q.source, q.id, q.data, 'copied from an old snapshot'
-                FROM wi.adoption_queue q WHERE q.xid = NEW.xid;
-            END IF;
-            PERFORM wi._adopt_drain_own();
-            RETURN NULL;
-        EXCEPTION WHEN OTHERS THEN
-            v_reason := SQLERRM;
-        END;
-    END LOOP;
-    UPDATE wi.adoption_queue q SET xid = NULL, reason = v_reason WHERE q.xid = NEW.xid;
+    v_last_value := wi._adopt_last_value();
+    IF v_phase IN ('cut_over', 'finished') THEN
+        PERFORM wi._adopt_forward_own();
+    ELSE
+        PERFORM wi._adopt_copy_own();
+    END IF;
+    PERFORM wi._adopt_set_last_value(v_last_value);
     RETURN NULL;
 END
 $$;
@@ -136,11 +125,14 @@ DECLARE
     v_source wi.adoption_sources := (SELECT s FROM wi.adoption_sources s WHERE s.name = TG_ARGV[0]);
     v_id bigint;
     v_now jsonb;
+    v_last_value bigint := wi._adopt_last_value();
 BEGIN
     PERFORM wi._adopt_require_present_phase();
     PERFORM wi._adopt_enter(NULL);
     IF TG_OP = 'INSERT' THEN
         v_id := coalesce((to_jsonb(NEW) ->> v_source.key)::bigint, wi._adopt_next_id(v_source));
+        v_last_value := CASE WHEN to_jsonb(NEW) ->> v_source.key IS NULL THEN v_id
+            ELSE v_last_value END;
         NEW := jsonb_populate_record(NEW, jsonb_build_object(v_source.key, v_id));
     ELSE
         v_id := to_jsonb(OLD) ->> v_source.key;
@@ -158,7 +150,7 @@ BEGIN
     END IF;
 
     PERFORM wi._adopt_write_row(v_source, v_id, to_jsonb(OLD), to_jsonb(NEW));
-    PERFORM set_config('pywi.adopting', '', true);
+    PERFORM set_config('pywi.adopting', '', true), wi._adopt_set_last_value(v_last_value);
     IF TG_OP = 'DELETE' THEN
         RETURN OLD;
     END IF;

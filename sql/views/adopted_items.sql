@@ -1,5 +1,5 @@
 -- An application joins the legacy views to its tables, so the planner must be able to merge this
--- into a query: it has no WITH, and few enough tables for from_collapse_limit. SELECT ... FOR UPDATE
+-- into a query: it has no WITH, and few tables, for from_collapse_limit. SELECT ... FOR UPDATE
 -- locks them in the order of FROM, which is the writers' too, and reads them again after a wait.
 CREATE VIEW wi.adopted_items AS
 SELECT r.source, r.id, least(r.id, 2147483647)::integer AS short_id, r.own, r.kept,

@@ -271,3 +271,22 @@ def test_a_cutover_by_another_role_than_the_owner_is_refused(wi, role):
             Adoption(Session(admin, wi)).cutover()
 
     assert adoption.cutover() == []
+
+
+def test_a_statement_is_not_failed_by_its_own_changes(wi):
+    build_legacy(wi)
+    wi.sql("UPDATE issues SET duplicated_to_id = id + 1 - id % 2 * 2 WHERE id BETWEEN 40 AND 43")
+    adopt(wi, "cutover")
+    twice = """UPDATE issues SET upvotes_count = upvotes_count + 1 FROM generate_series(1, 2)
+               WHERE id = 20 RETURNING upvotes_count"""
+    with wi.connection.transaction(), wi.connection.transaction():
+        assert [wi.column(twice), wi.column(twice)] == [[21], [22]]
+    wi.sql("DO $$ BEGIN DELETE FROM issues WHERE id BETWEEN 40 AND 43; END $$")
+    assert wi.column("SELECT id FROM issues WHERE id BETWEEN 39 AND 44 ORDER BY id") == [39, 44]
+
+
+def test_a_view_that_groups_by_the_key_stops_the_cutover(wi):
+    build_legacy(wi)
+    wi.sql("CREATE VIEW grouped AS SELECT id, title FROM issues GROUP BY id")
+    with pytest.raises(errors.InUse, match="grouped groups by the key of issues"):
+        adopt(wi, "cutover")

@@ -146,3 +146,36 @@ def test_immediate_constraints_make_the_same_copy_earlier(wi):
         with pytest.raises(errors.NotFound):
             wi.get_item(member, 10 + project)
         adoption.cutover()
+
+
+def test_lastval_stays_the_id_that_the_application_drew(wi, connect, role):
+    build_legacy(wi)
+    for kind in ("TABLES", "SEQUENCES"):
+        wi.sql(f'GRANT ALL ON ALL {kind} IN SCHEMA public TO "{role["user"]}"')
+    adoption = adopt(wi, "verify")
+    app = connect(**role)
+    for number in (71, 72):
+        for insert in [
+            f"INSERT INTO issues (iid, project_id, title) VALUES ({number}, 1, 'New')",
+            f"INSERT INTO labels (project_id, title) VALUES (1, 'New {number}')",
+        ]:
+            new = app.value(insert + " RETURNING id")
+            app.sql("UPDATE issues SET weight = coalesce(weight, 0) + 1 WHERE id = 20")
+            assert app.value("SELECT lastval()") == new
+        adoption.cutover()
+    app.connection.close()
+
+
+def test_a_transaction_that_gave_up_on_a_lock_copies_nothing_more(wi, connect):
+    build_legacy(wi)
+    adopt(wi, "backfill")
+    holder = connect("read committed")
+    holder.sql("SELECT FROM wi.work_items WHERE id = 20 FOR UPDATE")
+    with wi.connection.transaction():
+        wi.sql("SET CONSTRAINTS ALL IMMEDIATE")
+        for issue in (20, 21):
+            wi.sql("UPDATE issues SET weight = 7 WHERE id = %s", [issue])
+    holder.rollback()
+    assert wi.column("SELECT id FROM wi.adoption_queue ORDER BY id") == [20, 21]
+    catch_up(wi)
+    assert wi.get_item(SYSTEM, 21)["weight"] == 7

@@ -175,3 +175,43 @@ def test_a_replica_reads_the_views_cannot_write_them_and_withdraws_rights_at_onc
                 wi.get_item(BOB, item)
             catch_up(wi)
             assert not sees(wi, BOB, item)
+
+
+def test_a_side_table_does_not_undo_what_pywi_wrote_since(wi, connect):
+    adopt(wi, "cutover", with_side_tables(wi))
+    wi.sql("UPDATE severities SET secret = true WHERE name = 'high'")
+    old_snapshot = connect("repeatable read")
+    old_snapshot.sql("UPDATE severities SET secret = false WHERE name = 'high'")
+    old_snapshot.commit()
+    made = wi.create_item(SYSTEM, 1, "issue", "Native")
+    for item in (1, 2, made):
+        wi.update_item(SYSTEM, item, {"confidential": True, "description": "From pywi"})
+
+    catch_up(wi)
+    wi.sql("UPDATE severities SET secret = false")
+    wi.sql("INSERT INTO texts VALUES (2, NULL)")
+    wi.sql("UPDATE tickets SET summary = 'Retitled'")
+    for item in (1, 2, made):
+        whole = {"confidential": True, "description": "From pywi"}
+        assert whole.items() <= wi.get_item(SYSTEM, item).items()
+
+
+def test_only_the_columns_that_feed_items_or_find_them_are_heeded(wi, connect):
+    build_with_bans(wi)
+    wi.sql("ALTER TABLE projects ADD token text DEFAULT 'secret'")
+    adopt(wi, "cutover")
+    old_snapshot = connect("repeatable read")
+    for change, left in [("description = 'New'", []), ("visibility_level = 10", [{"id": 5}])]:
+        old_snapshot.sql(f"UPDATE projects SET {change} WHERE id = 5")
+        old_snapshot.commit()
+        assert wi.column("SELECT changed_row FROM wi.adoption_queue") == left
+
+
+@pytest.mark.parametrize("step", ["backfill", "cutover"])
+def test_a_truncate_is_followed_once_its_rows_are_gone(wi, step):
+    build_with_bans(wi)
+    adopt(wi, step)
+    with wi.connection.transaction():
+        wi.sql("SET CONSTRAINTS ALL IMMEDIATE")
+        wi.sql("TRUNCATE members, banned_users")
+    assert [sees(wi, BOB, item) for item in (13, 30)] == [False, True]

@@ -15,8 +15,9 @@ LOCK = "SELECT title, description, upvotes_count FROM issues WHERE id = %s FOR U
 def test_lookups_joins_and_bans_read_only_the_issues_that_they_concern(wi):
     build_with_bans(wi)
     wi.sql(
-        """INSERT INTO issues (id, iid, project_id, title, author_id)
-           SELECT n, n, 2, 'Filler', 1 FROM generate_series(1000, 2500) n"""
+        """INSERT INTO users (id, username) SELECT n, 'user' || n FROM generate_series(100, 199) n;
+           INSERT INTO issues (id, iid, project_id, title, author_id)
+           SELECT n, n, 2, 'Filler', 100 + mod(n, 100) FROM generate_series(1000, 2500) n"""
     )
     adopt(wi, "cutover")
     wi.sql("ANALYZE")

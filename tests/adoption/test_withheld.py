@@ -4,6 +4,7 @@ import psycopg
 import pytest
 
 from pywi import errors
+from tests.support import blocked
 from tests.support.legacy import adopt, build_with_bans, not_on_citus, problems, rows
 
 pytestmark = not_on_citus
@@ -181,3 +182,33 @@ def test_a_legacy_insert_gets_the_defaults_of_fields_and_cannot_lack_a_required_
     wi.update_custom_field(ANN, 1, "Team", {"default": None})
     with pytest.raises(errors.TypeRule, match=r"Team.* is required"):
         wi.sql(insert, [BOB])
+
+
+def test_a_change_of_configuration_waits_for_open_writes_to_withheld_issues(withheld, connect):
+    wi = withheld
+    wi.update_custom_field(ANN, 1, "Size", {"default": "S"})
+    writer, owner = connect("read committed"), connect()
+    for write, rename in [
+        ("INSERT INTO issues (id, project_id, title, author_id) VALUES (900, 1, 'New', 7)", "S"),
+        ("UPDATE issues SET upvotes_count = 9 WHERE id = 31", "L"),
+    ]:
+        writer.sql(write)
+        change = {"rename_options": {rename: rename * 2}}
+        waiting = blocked(owner, owner.update_custom_field, ANN, 1, "Size", change)
+        writer.sql("UPDATE issues SET title = %s WHERE id = 31", [rename])
+        writer.commit()
+        waiting.result()
+    wi.sql("DELETE FROM banned_users")
+    assert [wi.get_item(BOB, item)["custom"]["Size"] for item in (900, 31)] == ["SS", "LL"]
+
+
+def test_a_project_cannot_move_to_a_root_that_forbids_a_link_of_its_withheld_issues(wi):
+    build_with_bans(wi)
+    wi.sql("INSERT INTO issues (id, iid, project_id, title) VALUES (90, 90, 3, 'Blocked')")
+    wi.sql("UPDATE issues SET author_id = 6 WHERE project_id = 3")
+    wi.sql("INSERT INTO issue_links (source_id, target_id, link_type) VALUES (13, 90, 1)")
+    adopt(wi, "cutover")
+    other = wi.create_namespace(SYSTEM, "other", "group", {"visibility": "public"})
+    wi.delete_link_restriction(SYSTEM, other, "issue", "issue", "blocks")
+    with pytest.raises(errors.LinkRule):
+        wi.move_namespace(SYSTEM, 13, other)

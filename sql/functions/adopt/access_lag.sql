@@ -43,13 +43,12 @@ BEGIN
     END IF;
     FOR v_group IN
         SELECT CASE e.kind WHEN 'assignees' THEN 'items' ELSE e.kind END AS kind, e.source,
-            CASE WHEN v_cut_over THEN e.data END AS columns, array_agg(DISTINCT e.id) AS ids
+            v_cut_over AND e.kind = 'items' AS fed, array_agg(DISTINCT e.id) AS ids
         FROM unnest(CASE WHEN NOT v_behind THEN wi._adopt_resolve(v_entries) END) e
         GROUP BY 1, 2, 3
     LOOP
-        v_pairs := CASE WHEN v_group.columns IS NULL
-            THEN wi._adopt_pairs(v_group.kind, v_group.source, v_group.ids)
-            ELSE wi._adopt_outdated(v_group.source, v_group.ids, v_group.columns) END;
+        v_pairs := CASE WHEN v_group.fed THEN wi._adopt_outdated(v_group.source, v_group.ids)
+            ELSE wi._adopt_pairs(v_group.kind, v_group.source, v_group.ids) END;
         v_behind := EXISTS (SELECT FROM unnest(v_pairs) p WHERE wi._adopt_narrows(v_group.kind, p))
             OR v_group.kind = 'namespaces'
                 AND wi._adopt_seals(v_pairs) <> wi._adopt_sealed(v_group.ids);

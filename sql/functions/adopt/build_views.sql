@@ -70,9 +70,6 @@ DECLARE
     v_table text := wi._adopt_legacy_name(source.name);
     v_view text := wi._adopt_name('new_' || source.name);
     v_inner text := wi._adopt_name('writing_' || source.name);
-    v_path text := (
-        SELECT format('%I, %I, pg_temp', wi._adoption_schema(), a.legacy_schema)
-        FROM wi.adoption a);
     v_column record;
 BEGIN
     PERFORM wi._adopt_require_owner();
@@ -99,19 +96,12 @@ BEGIN
             source.key));
     -- The mapping's own query, with one row in place of the table.
     EXECUTE format('CREATE FUNCTION %s(jsonb) RETURNS jsonb LANGUAGE plpgsql STABLE '
-        'SET search_path = %s AS %L', wi._adopt_name('translate_' || source.name), v_path,
+        'SET search_path = %s AS %L',
+        wi._adopt_name('translate_' || source.name), wi._adopt_search_path(),
         format('BEGIN RETURN (WITH %1$I AS (SELECT * FROM jsonb_populate_record(NULL::%2$s, $1)) '
             'SELECT to_jsonb(m.*) || jsonb_build_object(''kept'', %3$s) '
             'FROM %1$I t, (%4$s) m); END',
             source.name, v_table, wi._adopt_kept(source), source.definition));
-    -- The same over the view, for the columns that side tables feed.
-    EXECUTE format('CREATE FUNCTION %s(bigint[]) RETURNS jsonb[] '
-        'LANGUAGE plpgsql STABLE SET search_path = %s AS %L',
-        wi._adopt_name('fed_' || source.name), v_path,
-        format('BEGIN RETURN ARRAY(SELECT (SELECT jsonb_build_object(%s) FROM (%s) m '
-            'WHERE m.id = k.id) FROM unnest($1) k (id)); END',
-            (SELECT string_agg(format('%1$L, m.%1$I', c), ', ') FROM unnest(source.fed_columns) c),
-            source.definition));
 
     IF NOT source.keeps_ids THEN
         -- Other tables' foreign keys need a unique column with the old ids.

@@ -116,9 +116,8 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION wi._adopt_forward(
-    kind text, source text, ids bigint[], other_id bigint, columns jsonb
-) RETURNS void
+CREATE FUNCTION wi._adopt_forward(kind text, source text, ids bigint[], other_id bigint)
+RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     v_other_id bigint := CASE kind WHEN 'links' THEN wi._adopted_id(source, other_id)
@@ -142,9 +141,40 @@ BEGIN
             SELECT p FROM unnest(wi._adopt_pairs(kind, source, ids)) p
             WHERE p.other_id = v_other_id));
     ELSIF kind = 'items' THEN
-        PERFORM wi._adopt_forward_columns(source, ids, columns);
+        PERFORM wi._adopt_forward_fed(source, ids);
     ELSE
         PERFORM wi._adopt_sync(kind, source, ids);
     END IF;
+END
+$$;
+
+CREATE FUNCTION wi._adopt_forward_entries(entries wi.adoption_queue[]) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_kinds text[];
+    v_alone boolean;
+    v_group record;
+BEGIN
+    SELECT array_agg(e.kind),
+        bool_or(CASE WHEN wi._adopt_goes_alone(e.kind) THEN true
+            WHEN e.kind = 'members' THEN false END)
+    INTO v_kinds, v_alone FROM unnest(entries) e;
+    PERFORM wi._adopt_enter(v_alone);
+    PERFORM wi._adopt_take_turn(v_kinds);
+    IF 'dependents' = ANY (v_kinds) THEN
+        INSERT INTO wi.adoption_queue (kind, source, id, changed_row)
+        SELECT 'latecomers', e.source, e.id, e.changed_row FROM unnest(entries) e
+        WHERE e.kind = 'dependents';
+    END IF;
+    -- Single items come after hierarchies, and by id, as in the order of locks.
+    FOR v_group IN
+        SELECT e.kind, e.source, e.other_id, array_agg(DISTINCT e.id) AS ids,
+            CASE WHEN e.kind IN ('label_uses', 'assignees') THEN e.id END AS single
+        FROM unnest(wi._adopt_resolve(entries)) e LEFT JOIN wi._adoption_kinds k ON k.kind = e.kind
+        GROUP BY k.position, e.kind, e.source, e.other_id, single
+        ORDER BY single NULLS FIRST, k.position, e.kind, e.source, e.other_id
+    LOOP
+        PERFORM wi._adopt_forward(v_group.kind, v_group.source, v_group.ids, v_group.other_id);
+    END LOOP;
 END
 $$;

@@ -30,6 +30,12 @@ LANGUAGE sql STABLE AS $$ SELECT format('%I.%I', wi._adoption_schema(), name) $$
 CREATE FUNCTION wi._adopt_legacy_name(name text) RETURNS text
 LANGUAGE sql STABLE AS $$ SELECT format('%I.%I', a.legacy_schema, name) FROM wi.adoption a $$;
 
+-- Where the mapping's unqualified names are found.
+CREATE FUNCTION wi._adopt_search_path() RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT format('%I, %I, pg_temp', wi._adoption_schema(), a.legacy_schema) FROM wi.adoption a
+$$;
+
 CREATE FUNCTION wi._adopt_is_cut_over() RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -347,5 +353,6 @@ BEGIN
     PERFORM set_config('search_path', 'pg_catalog, pg_temp', true);
     PERFORM wi._adopt_check_mapping();
     PERFORM wi._adopt_compile_readers();
+    PERFORM wi._adopt_compile_fed(s) FROM wi.adoption_sources s;
 END
 $$;

@@ -72,6 +72,13 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     SELECT format('%s is a materialized view or a rule over a table of items', v.name)
     FROM wi._adopt_dependent_views(outline) v WHERE v.kind <> 'v'
     UNION
+    SELECT format('%s groups by the key of %s, and must name the other columns too',
+        r.ev_class::regclass, s.name)
+    FROM wi._adopt_sources(outline) s
+    JOIN pg_constraint k ON k.conrelid = s.relation
+    JOIN pg_depend d ON d.refclassid = 'pg_constraint'::regclass AND d.refobjid = k.oid
+    JOIN pg_rewrite r ON d.classid = 'pg_rewrite'::regclass AND r.oid = d.objid
+    UNION
     SELECT format('the foreign key %s of %s points at other columns of %s than its id',
         k.name, k.owner, k.source)
     FROM wi._adopt_foreign_keys(outline) k WHERE NOT k.outgoing AND NOT k.by_key
@@ -92,7 +99,8 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         'Roll-ups, such as an epic''s dates, follow an edit when it commits.',
         'A write with session_replication_role = replica is refused.',
         'A write that breaks a rule about parents or links is refused.',
-        'currval() of the old sequence no longer gives the new id: use RETURNING.'])
+        'A query that groups by the id must name every other column that it selects too.',
+        'The old sequence is gone: leave the id out, and read it by RETURNING or lastval().'])
     UNION ALL
     (SELECT o.what
     FROM wi._adopt_sources(outline) s, LATERAL (

@@ -4,54 +4,41 @@
 -- The queue has three kinds of entry for this:
 --   dependents  a changed row of a side table, whose items are yet to be looked up;
 --   latecomers  the same once more, after the cutover, for the items that the first look missed;
---   written     an item written through a view, with what the side tables gave it then.
+--   written     an item that was written through a view.
 
 -- The entries, with those of these kinds replaced by one of the kind items for each item concerned.
 CREATE FUNCTION wi._adopt_resolve(entries wi.adoption_queue[]) RETURNS wi.adoption_queue[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_entries wi.adoption_queue[] := ARRAY(
-        SELECT e FROM unnest(entries) e
-        WHERE e.kind NOT IN ('dependents', 'latecomers', 'written'));
-    v_group record;
+        SELECT CASE e.kind WHEN 'written' THEN wi._adopt_item_entry(e.source, e.id) ELSE e END
+        FROM unnest(entries) e WHERE e.changed_row IS NULL);
+    v_table record;
     v_found wi.adoption_queue[];
 BEGIN
     IF cardinality(v_entries) = cardinality(entries) THEN
-        RETURN entries;
+        RETURN v_entries;
     END IF;
-    FOR v_group IN
-        SELECT e.kind = 'written' AS written, e.source, array_agg(e.id) AS ids,
-            array_agg(e.data) AS data
-        FROM unnest(entries) e WHERE e.kind IN ('dependents', 'latecomers', 'written')
-        GROUP BY 1, 2
+    FOR v_table IN
+        SELECT e.source AS name, jsonb_agg(DISTINCT e.changed_row) AS changed_rows
+        FROM unnest(entries) e WHERE e.changed_row IS NOT NULL GROUP BY e.source
     LOOP
-        IF v_group.written THEN
-            v_found := ARRAY(
-                SELECT wi._adopt_item_entry(v_group.source, w.id, to_jsonb(ARRAY(
-                    SELECT jsonb_object_keys(wi._adopt_changes(w.was, w.now_is)))))
-                FROM unnest(v_group.ids, v_group.data, wi._adopt_fed(v_group.source, v_group.ids))
-                    w (id, was, now_is)
-                WHERE w.now_is <> w.was);
-        ELSE
-            EXECUTE format('SELECT %s($1)', wi._adopt_name('dependents_' || v_group.source))
-            INTO v_found USING to_jsonb(v_group.data);
-        END IF;
+        EXECUTE format('SELECT %s($1)', wi._adopt_name('dependents_' || v_table.name))
+        INTO v_found USING v_table.changed_rows;
         v_entries := v_entries || v_found;
     END LOOP;
     RETURN v_entries;
 END
 $$;
 
-CREATE FUNCTION wi._adopt_item_entry(source text, id bigint, columns jsonb)
-RETURNS wi.adoption_queue
-LANGUAGE plpgsql STABLE AS $$
+CREATE FUNCTION wi._adopt_item_entry(source text, id bigint) RETURNS wi.adoption_queue
+LANGUAGE plpgsql IMMUTABLE AS $$
 DECLARE
     v_entry wi.adoption_queue;
 BEGIN
     v_entry.kind := 'items';
     v_entry.source := source;
     v_entry.id := id;
-    v_entry.data := columns;
     RETURN v_entry;
 END
 $$;
@@ -59,15 +46,17 @@ $$;
 -- Orders the second looks. An old snapshot shows nothing new for having waited, so it fails here,
 -- and its entries are left to wi.maintain: always for a side table, and for an item if a side table
 -- has changed since. The adoption's row is rewritten to tell that.
-CREATE FUNCTION wi._adopt_take_turn(entries wi.adoption_queue[]) RETURNS void
+CREATE FUNCTION wi._adopt_take_turn(kinds text[]) RETURNS void
 LANGUAGE plpgsql AS $$
+DECLARE
+    v_turn constant integer := -3;
 BEGIN
-    IF EXISTS (SELECT FROM unnest(entries) e WHERE e.kind = 'latecomers') THEN
+    IF 'latecomers' = ANY (kinds) THEN
         PERFORM wi._require_read_committed('look for items written since');
-        PERFORM pg_advisory_xact_lock(hashtext(wi._adoption_schema()), -3);
+        PERFORM pg_advisory_xact_lock(hashtext(wi._adoption_schema()), v_turn);
         UPDATE wi.adoption a SET phase = a.phase;
-    ELSIF EXISTS (SELECT FROM unnest(entries) e WHERE e.kind = 'written') THEN
-        PERFORM pg_advisory_xact_lock_shared(hashtext(wi._adoption_schema()), -3);
+    ELSIF 'written' = ANY (kinds) THEN
+        PERFORM pg_advisory_xact_lock_shared(hashtext(wi._adoption_schema()), v_turn);
         IF current_setting('transaction_isolation') NOT LIKE 'read %' THEN
             PERFORM FROM wi.adoption a FOR SHARE;
         END IF;
@@ -75,7 +64,24 @@ BEGIN
 END
 $$;
 
--- What the side tables now give each of these rows of a view, in their order.
+-- Generates what reads the fed columns. It finds the table by name, and so later the view.
+CREATE FUNCTION wi._adopt_compile_fed(source wi.adoption_sources) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format('CREATE FUNCTION %s(bigint[]) RETURNS jsonb[] LANGUAGE plpgsql STABLE '
+        'SET search_path = %s SET enable_hashjoin = off SET enable_mergejoin = off AS %L',
+        wi._adopt_name('fed_' || source.name), wi._adopt_search_path(), format($body$
+            #variable_conflict use_column
+            BEGIN RETURN ARRAY(
+                SELECT (SELECT jsonb_build_object(%s) FROM (%s) m WHERE m.id = k.id)
+                FROM unnest($1) k (id));
+            END$body$,
+            (SELECT string_agg(format('%1$L, m.%1$I', c), ', ') FROM unnest(source.fed_columns) c),
+            source.definition));
+END
+$$;
+
+-- What the side tables now give each of these rows, in their order.
 CREATE FUNCTION wi._adopt_fed(source text, ids bigint[]) RETURNS jsonb[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -86,47 +92,73 @@ BEGIN
 END
 $$;
 
--- The rows of a view that pywi has otherwise than the side tables give them, in some columns. A
--- pair wants what was found but for those, and its other_id is the item's id.
-CREATE FUNCTION wi._adopt_outdated(source text, ids bigint[], columns jsonb)
-RETURNS wi._adoption_pair[]
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    v_item_ids bigint[];
-    v_found jsonb[];
+-- Only what a side table changed is carried over, so a row keeps a hash of each value that it was
+-- last given. Not of `withheld`, which pywi's functions cannot change.
+CREATE FUNCTION wi._adopt_hashes(fed jsonb) RETURNS jsonb
+LANGUAGE plpgsql IMMUTABLE AS $$
 BEGIN
-    SELECT array_agg(f.id), array_agg(f.work_item_id), array_agg(f.item)
-    INTO ids, v_item_ids, v_found
-    FROM wi._adopt_found_items(source, ids) f WHERE f.item ->> 'same_as_id' IS NULL;
-    RETURN ARRAY(
-        SELECT (r.id, r.item_id, r.item || given.fed, r.item, NULL, NULL)::wi._adoption_pair
-        FROM unnest(ids, v_item_ids, v_found, wi._adopt_fed(source, ids)) r (id, item_id, item, fed)
-        CROSS JOIN LATERAL (
-            SELECT jsonb_object_agg(e.key,
-                CASE WHEN (e.key, e.value) = ('withheld', 'false') THEN 'null' ELSE e.value END)
-            FROM jsonb_each(r.fed) e WHERE columns ? e.key
-        ) given (fed)
-        WHERE r.item || given.fed <> r.item
-        ORDER BY r.item_id);
+    RETURN (
+        SELECT jsonb_object_agg(e.key, md5(e.value::text)) FROM jsonb_each(fed - 'withheld') e);
 END
 $$;
 
--- Carries over these columns after the cutover. Only the items that they change are locked.
-CREATE FUNCTION wi._adopt_forward_columns(source text, ids bigint[], columns jsonb) RETURNS void
+CREATE FUNCTION wi._adopt_remember_fed(source text, ids bigint[], fed jsonb[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE wi.adopted_rows r SET fed = coalesce(r.fed, '{}') || given.hashes
+    FROM (SELECT g.id, wi._adopt_hashes(g.fed) FROM unnest(ids, _adopt_remember_fed.fed) g (id, fed)
+    ) given (id, hashes)
+    WHERE r.source = _adopt_remember_fed.source AND r.id = ANY (ids) AND r.id = given.id
+        AND given.hashes IS NOT NULL AND (r.fed @> given.hashes) IS NOT TRUE;
+END
+$$;
+
+-- The rows of a view to which the side tables give something new, which is a pair's `extra`. Its
+-- other_id is the item's id. An item that pywi made takes no empty value for news.
+CREATE FUNCTION wi._adopt_outdated(source text, ids bigint[]) RETURNS wi._adoption_pair[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT (f.id, f.work_item_id, f.item || news.fed, f.item, news.fed, NULL)::wi._adoption_pair
+        FROM unnest(ids, wi._adopt_fed(source, ids)) given (id, fed)
+        CROSS JOIN LATERAL (
+            SELECT jsonb_object_agg(e.key, e.value)
+            FROM wi.adopted_rows r, jsonb_each(given.fed) e
+            WHERE r.source = _adopt_outdated.source AND r.id = given.id AND r.own AND CASE
+                WHEN e.key = 'withheld' THEN (e.value = 'true') <> (
+                    SELECT i.namespace_id = wi._adopt_vault(i.namespace_id)
+                    FROM wi.work_items i WHERE i.id = r.work_item_id)
+                ELSE coalesce(r.fed -> e.key <> wi._adopt_hashes(given.fed) -> e.key,
+                    e.value NOT IN ('null', 'false')) END
+            HAVING count(*) > 0
+        ) news (fed)
+        CROSS JOIN LATERAL wi._adopt_found_items(
+            source, CASE WHEN news.fed IS NOT NULL THEN ARRAY[given.id] END) f
+        ORDER BY f.work_item_id);
+END
+$$;
+
+-- Carries the news over. Only the items that have any are locked.
+CREATE FUNCTION wi._adopt_forward_fed(source text, ids bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-    v_pairs wi._adoption_pair[] := wi._adopt_outdated(source, ids, columns);
-    v_reshaped bigint[] := ARRAY(
-        SELECT p.other_id FROM unnest(v_pairs) p
-        WHERE wi._adopt_reshapes(p.other_id, wi._adopt_changes(p.found, p.wanted)));
+    v_pairs wi._adoption_pair[] := wi._adopt_outdated(source, ids);
+    v_pair wi._adoption_pair;
+    v_reshaped bigint[];
 BEGIN
     IF v_pairs = '{}' THEN
         RETURN;
-    ELSIF v_reshaped <> '{}' THEN
+    END IF;
+    v_reshaped := ARRAY(
+        SELECT p.other_id FROM unnest(v_pairs) p WHERE wi._adopt_reshapes(p.other_id, p.extra));
+    IF v_reshaped <> '{}' THEN
         PERFORM wi._adopt_lock_hierarchies(v_reshaped);
     END IF;
     PERFORM wi._adopt_lock_item(p.other_id) FROM unnest(v_pairs) p;
-    PERFORM wi._adopt_patch_item(source, p.id, wi._adopt_changes(p.found, p.wanted))
-    FROM unnest(wi._adopt_outdated(source, ARRAY(SELECT p.id FROM unnest(v_pairs) p), columns)) p;
+    FOREACH v_pair IN ARRAY wi._adopt_outdated(source, ARRAY(SELECT p.id FROM unnest(v_pairs) p))
+    LOOP
+        PERFORM wi._adopt_patch_item(source, v_pair.id, v_pair.extra);
+        PERFORM wi._adopt_remember_fed(source, ARRAY[v_pair.id], ARRAY[v_pair.extra]);
+    END LOOP;
 END
 $$;

@@ -179,6 +179,7 @@ BEGIN
     PERFORM wi._adopt_prepare_install();
     PERFORM wi._adopt_compile_trigger(t.name)
     FROM (SELECT DISTINCT t.name FROM wi._adopt_tables() t) t;
+    PERFORM wi._adopt_keep_last_value();
     PERFORM wi._adopt_close_schema();
 
     PERFORM wi._adopt_lock_tables(wi._adopt_legacy_tables(), 'SHARE ROW EXCLUSIVE');
@@ -187,9 +188,11 @@ BEGIN
         EXECUTE format('CREATE TRIGGER %1$I AFTER INSERT OR UPDATE OR DELETE ON %3$s '
             'FOR EACH ROW EXECUTE FUNCTION %4$s(); '
             'CREATE TRIGGER %2$I BEFORE TRUNCATE ON %3$s EXECUTE FUNCTION %4$s(); '
+            'CREATE TRIGGER %5$I AFTER TRUNCATE ON %3$s EXECUTE FUNCTION %4$s(); '
             'ALTER TABLE %3$s ENABLE ALWAYS TRIGGER %1$I, ENABLE ALWAYS TRIGGER %2$I',
             wi._adopt_trigger_name('rows'), wi._adopt_trigger_name('truncate'),
-            wi._adopt_legacy_name(v_table), wi._adopt_name('note_' || v_table));
+            wi._adopt_legacy_name(v_table), wi._adopt_name('note_' || v_table),
+            wi._adopt_trigger_name('truncated'));
     END LOOP;
 END
 $$;

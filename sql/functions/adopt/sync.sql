@@ -177,6 +177,12 @@ BEGIN
         v_pairs := wi._adopt_remember(kind, source, v_pairs);
     END IF;
     PERFORM wi._adopt_settle(kind, source, ids, v_pairs);
+    IF kind = 'items' AND EXISTS (
+        SELECT FROM wi.adoption_sources s WHERE s.name = source
+            AND NOT s.fed_columns <@ '{withheld}')
+    THEN
+        PERFORM wi._adopt_remember_fed(source, ids, wi._adopt_fed(source, ids));
+    END IF;
 END
 $$;
 
@@ -220,44 +226,29 @@ BEGIN
 END
 $$;
 
--- Copies what the entries of the queue name.
-CREATE FUNCTION wi._adopt_follow(entries wi.adoption_queue[]) RETURNS void
+-- Copies what the entries of the queue name, before the cutover.
+CREATE FUNCTION wi._adopt_copy_entries(entries wi.adoption_queue[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-    v_cut_over boolean := wi._adopt_is_cut_over();
+    v_of_items constant text[] := '{items, label_uses, assignees}'::text[];
     v_group record;
 BEGIN
-    IF NOT v_cut_over AND (entries[1]).kind IN ('items', 'label_uses', 'assignees')
-        AND cardinality(entries) = 1
-    THEN
+    IF (entries[1]).kind = ANY (v_of_items) AND cardinality(entries) = 1 THEN
         -- Most transactions are this one, and need no grouping.
         PERFORM wi._adopt_enter(false);
         PERFORM wi._adopt_sync_whole((entries[1]).source, ARRAY[(entries[1]).id]);
         RETURN;
     END IF;
     PERFORM wi._adopt_enter((
-        SELECT bool_or(wi._adopt_goes_alone(e.kind) OR e.kind = 'dependents') FROM unnest(entries) e
-        WHERE NOT v_cut_over OR e.kind = 'members' OR wi._adopt_goes_alone(e.kind)));
-    IF v_cut_over THEN
-        PERFORM wi._adopt_take_turn(entries);
-        INSERT INTO wi.adoption_queue (kind, source, id, data)
-        SELECT 'latecomers', e.source, e.id, e.data FROM unnest(entries) e
-        WHERE e.kind = 'dependents';
-    END IF;
-    entries := wi._adopt_resolve(entries);
-    -- After the cutover single items come after hierarchies, and by id, as in the order of locks.
+        SELECT bool_or(wi._adopt_goes_alone(e.kind) OR e.kind = 'dependents')
+        FROM unnest(entries) e));
     FOR v_group IN
-        SELECT CASE WHEN k.position = 6 AND NOT v_cut_over THEN 'items' ELSE e.kind END AS kind,
-            e.source, CASE WHEN v_cut_over THEN e.other_id END AS other_id,
-            CASE WHEN v_cut_over AND e.kind IN ('label_uses', 'assignees') THEN e.id END AS single,
-            CASE WHEN v_cut_over THEN e.data END AS columns, array_agg(DISTINCT e.id) AS ids
-        FROM unnest(entries) e LEFT JOIN wi._adoption_kinds k ON k.kind = e.kind
-        GROUP BY k.position, 1, 2, 3, 4, 5 ORDER BY 4 NULLS FIRST, k.position, 1, 2, 3
+        SELECT CASE WHEN e.kind = ANY (v_of_items) THEN 'items' ELSE e.kind END AS kind, e.source,
+            array_agg(DISTINCT e.id) AS ids
+        FROM unnest(wi._adopt_resolve(entries)) e JOIN wi._adoption_kinds k ON k.kind = e.kind
+        GROUP BY k.position, 1, 2 ORDER BY k.position, 2
     LOOP
-        IF v_cut_over THEN
-            PERFORM wi._adopt_forward(
-                v_group.kind, v_group.source, v_group.ids, v_group.other_id, v_group.columns);
-        ELSIF v_group.kind = 'items' THEN
+        IF v_group.kind = 'items' THEN
             PERFORM wi._adopt_sync_whole(v_group.source, v_group.ids);
         ELSE
             PERFORM wi._adopt_sync(v_group.kind, v_group.source, v_group.ids);
@@ -297,9 +288,40 @@ BEGIN
             RETURNING q.*)
         SELECT array_agg(taken::wi.adoption_queue) INTO v_entries FROM taken;
         EXIT WHEN v_entries IS NULL;
-        PERFORM wi._adopt_follow(v_entries);
+        IF wi._adopt_is_cut_over() THEN
+            PERFORM wi._adopt_forward_entries(v_entries);
+        ELSE
+            PERFORM wi._adopt_copy_entries(v_entries);
+        END IF;
     END LOOP;
     PERFORM set_config('pywi.adopting', v_was, true), set_config('pywi.draining', '', true);
+END
+$$;
+
+-- What a legacy transaction does as it commits, before the cutover. Nothing here can fail it:
+-- whatever goes wrong leaves its entries in the queue. With immediate constraints this runs for
+-- each row, so a transaction that has given up does not wait again.
+CREATE FUNCTION wi._adopt_copy_own() RETURNS void
+LANGUAGE plpgsql SET lock_timeout = '300ms' AS $$
+DECLARE
+    v_xid bigint := pg_current_xact_id()::text::bigint;
+    v_reason text := nullif(current_setting('pywi.gave_up', true), '');
+BEGIN
+    FOR v_attempt IN 1..CASE WHEN v_reason IS NULL THEN 2 ELSE 0 END LOOP
+        BEGIN
+            IF current_setting('transaction_isolation') NOT LIKE 'read %' THEN
+                INSERT INTO wi.adoption_queue (xid, kind, source, id, changed_row, reason)
+                SELECT NULL, q.kind, q.source, q.id, q.changed_row, 'copied from an old snapshot'
+                FROM wi.adoption_queue q WHERE q.xid = v_xid;
+            END IF;
+            PERFORM wi._adopt_drain_own();
+            RETURN;
+        EXCEPTION WHEN OTHERS THEN
+            v_reason := SQLERRM;
+        END;
+    END LOOP;
+    PERFORM set_config('pywi.gave_up', v_reason, true);
+    UPDATE wi.adoption_queue q SET xid = NULL, reason = v_reason WHERE q.xid = v_xid;
 END
 $$;
 

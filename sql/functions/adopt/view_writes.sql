@@ -49,13 +49,36 @@ BEGIN
 END
 $$;
 
+-- Whether this transaction has written the row's item, and so has kept others from it. A version
+-- that can be seen, yet whose transaction is not over, is its own.
+CREATE FUNCTION wi._adopt_wrote(source text, id bigint) RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+    v_own bigint := pg_current_xact_id()::text::bigint;
+    v_unfinished bigint := pg_snapshot_xmax(pg_current_snapshot())::text::bigint;
+BEGIN
+    RETURN EXISTS (
+        SELECT FROM wi.adopted_rows r
+        JOIN wi.work_items i ON i.id = r.work_item_id
+        LEFT JOIN wi.work_item_transitions t ON t.work_item_id = i.id
+        CROSS JOIN LATERAL (
+            SELECT v_own + (x::text::bigint - v_own & 4294967295)
+            FROM unnest(ARRAY[r.xmin, i.xmin, t.xmin]) x) version (xid)
+        WHERE r.source = _adopt_wrote.source AND r.id = _adopt_wrote.id AND CASE
+            WHEN version.xid < v_unfinished
+                THEN pg_xact_status(version.xid::text::xid8) = 'in progress'
+            ELSE version.xid < v_unfinished + 1000000 END);
+END
+$$;
+
 -- On a table, PostgreSQL tests a statement's WHERE again on a row that changed while it waited. A
 -- trigger cannot, so it asks whether the change could matter. If not, both writes hold. If the
 -- statement tests the version column, which moved, it finds no row. Otherwise it has to be retried.
+-- A change by the statement itself is none of these: as on a table, it updates a row only once.
 CREATE FUNCTION wi._adopt_still_applies(
     source wi.adoption_sources, seen jsonb, written jsonb, now_is jsonb
 ) RETURNS boolean
-LANGUAGE plpgsql STABLE AS $$
+LANGUAGE plpgsql AS $$
 DECLARE
     v_changed text[];
     v_tested text[];
@@ -64,6 +87,9 @@ BEGIN
         RETURN now_is IS NOT NULL;
     END IF;
     v_changed := ARRAY(SELECT jsonb_object_keys(wi._adopt_changes(seen, now_is)));
+    IF wi._adopt_wrote(source.name, (seen ->> source.key)::bigint) THEN
+        RETURN NOT wi._adopt_changes(seen, written) ?| v_changed;
+    END IF;
     v_tested := wi._adopt_tested_words(source);
     IF source.version_column = ANY (v_changed) AND source.version_column = ANY (v_tested) THEN
         RETURN false;
@@ -141,6 +167,9 @@ BEGIN
     PERFORM wi._adopt_drain_own(CASE
         WHEN was IS NOT NULL AND wi._adopt_reshapes(v_item_id, wi._adopt_changes(v_old, v_new))
         THEN 2 ELSE 1 END);
+    IF v_changes ? 'namespace_id' THEN
+        PERFORM wi._lock_namespaces(ARRAY[(v_new ->> 'namespace_id')::bigint]);
+    END IF;
     IF v_changes ?| '{labels, assignee_ids}' THEN
         SELECT f.item INTO v_found FROM wi._adopt_found_items(source.name, v_ids) f;
     END IF;
@@ -169,10 +198,18 @@ BEGIN
         PERFORM wi._adopt_settle('transitions', source.name, v_ids, wi._adopt_transitions(
             source.name, v_ids, ARRAY[jsonb_populate_record(NULL::wi._legacy_transitions, v_new)]));
     END IF;
+    IF NOT source.fed_columns <@ '{withheld}' THEN
+        -- Of what the write left alone, a side table may have news that is yet to be carried over.
+        PERFORM wi._adopt_remember_fed(source.name, v_ids, ARRAY(
+            SELECT jsonb_object_agg(c, v_new -> c) FROM unnest(source.fed_columns) c
+            WHERE v_changes ? c OR NOT EXISTS (
+                SELECT FROM wi.adopted_rows r
+                WHERE r.source = (_adopt_write_row.source).name AND r.id = v_ids[1]
+                    AND r.fed ? c)));
+    END IF;
     IF source.fed_columns <> '{}' THEN
-        INSERT INTO wi.adoption_queue (kind, source, id, data)
-        SELECT 'written', source.name, _adopt_write_row.id, jsonb_object_agg(c, v_new -> c)
-        FROM unnest(source.fed_columns) c;
+        INSERT INTO wi.adoption_queue (kind, source, id)
+        VALUES ('written', source.name, _adopt_write_row.id);
     END IF;
     IF source.keeps_ids
         AND id > coalesce(pg_sequence_last_value('wi.work_items_id_seq'::regclass), 0) THEN

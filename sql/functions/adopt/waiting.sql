@@ -18,8 +18,9 @@ LANGUAGE sql IMMUTABLE AS $$
 $$;
 
 -- Holds an item, but not the hierarchy above it. The item's own tree lock comes first all the
--- same: whoever waits for an item without a parent then holds nothing that we may need later. Not so
--- if SELECT ... FOR UPDATE took the item earlier, as its xmax tells: a waiter may have that lock.
+-- same: whoever waits for an item without a parent then holds nothing that we may need later.
+-- Not so if SELECT ... FOR UPDATE took the item earlier, as its xmax tells: a waiter may then have
+-- that lock.
 CREATE FUNCTION wi._adopt_lock_item(id bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -27,7 +28,7 @@ DECLARE
         SELECT i.namespace_id FROM wi.work_items i WHERE i.id = _adopt_lock_item.id);
 BEGIN
     IF v_namespace_id IS NOT NULL THEN
-        PERFORM wi._lock_namespaces(ARRAY[v_namespace_id]);
+        PERFORM wi._lock_namespaces(ARRAY[wi._adopt_home(v_namespace_id), v_namespace_id]);
         PERFORM FROM wi.work_items i
         WHERE i.id = _adopt_lock_item.id AND least(age(i.xmax), age(i.xmin)) <= 0
         FOR NO KEY UPDATE SKIP LOCKED;
@@ -39,10 +40,10 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION wi._adopt_try_hierarchies(ids bigint[]) RETURNS boolean
+CREATE FUNCTION wi._adopt_try_hierarchies(ids bigint[], homes bigint[]) RETURNS boolean
 LANGUAGE plpgsql SET lock_timeout = '50ms' AS $$
 BEGIN
-    PERFORM wi._lock_items(ids);
+    PERFORM wi._lock_items(ids, homes);
     RETURN true;
 EXCEPTION WHEN lock_not_available THEN
     RETURN false;
@@ -51,18 +52,22 @@ $$;
 
 -- Holds items with their hierarchies. Whoever holds one of the items may yet need its tree, so the
 -- trees are let go between tries. Only a plain wait shows a true deadlock, so that comes last.
+-- A caller that waits only briefly has just that try.
 CREATE FUNCTION wi._adopt_lock_hierarchies(ids bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$
+DECLARE
+    -- A change of configuration holds these, and reaches their vaults.
+    v_homes bigint[] := ARRAY(SELECT wi._adopt_home(unnest(wi._namespaces_of(ids))));
 BEGIN
-    IF wi._adopt_deferring() THEN
+    IF wi._adopt_deferring() AND current_setting('lock_timeout') <> '50ms' THEN
         FOR v_attempt IN 1..20 LOOP
-            IF wi._adopt_try_hierarchies(ids) THEN
+            IF wi._adopt_try_hierarchies(ids, v_homes) THEN
                 RETURN;
             END IF;
             PERFORM pg_sleep(0.02);
         END LOOP;
     END IF;
-    PERFORM wi._lock_items(ids);
+    PERFORM wi._lock_items(ids, v_homes);
 END
 $$;
 

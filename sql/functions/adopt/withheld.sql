@@ -45,8 +45,9 @@ BEGIN
 END
 $$;
 
--- Makes the vaults that these items are bound for, with the definitions of their homes.
-CREATE FUNCTION wi._adopt_open_vaults(items wi.work_items[]) RETURNS void
+-- Makes the vaults that these items are bound for, with the definitions of their homes. Their
+-- configuration may lack what has only been added, so an arrival has to `configure` them.
+CREATE FUNCTION wi._adopt_open_vaults(items wi.work_items[], configure boolean) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     v_home wi.namespaces;
@@ -62,7 +63,7 @@ BEGIN
         VALUES (v_id, v_home.kind, 'withheld-' || v_id, 'Withheld items of namespace ' || v_home.id)
         ON CONFLICT DO NOTHING;
         PERFORM wi._carry_definitions(v_id, v_home.traversal_ids, ARRAY[v_id]);
-        IF wi._adopt_is_cut_over() THEN
+        IF configure THEN
             PERFORM wi._adopt_configure_vaults(v_home.id);
         END IF;
     END LOOP;

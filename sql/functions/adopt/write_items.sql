@@ -207,6 +207,7 @@ DECLARE
     v_numbered wi.retired_numbers[] := '{}'::wi.retired_numbers[];
     v_prefilled bigint[] := '{}'::bigint[];
     v_withheld wi.work_items[] := '{}'::wi.work_items[];
+    v_arrives boolean := false;
 BEGIN
     FOREACH v_pair IN ARRAY pairs LOOP
         IF v_pair.found IS NOT NULL AND (v_pair.wanted IS NULL
@@ -234,7 +235,7 @@ BEGIN
             v_rows := v_rows || (v_pair.id, v_item.id,
                 CASE WHEN v_given.iid IS NULL THEN (v_pair.extra ->> 'namespace_id')::bigint END,
                 CASE WHEN v_given.iid IS NULL THEN (v_pair.extra ->> 'iid')::bigint END,
-                v_given.same_as_id IS NULL, source, v_given.kept)::wi.adopted_rows;
+                v_given.same_as_id IS NULL, source, v_given.kept, NULL)::wi.adopted_rows;
         END IF;
         CONTINUE WHEN v_given.same_as_id IS NOT NULL OR v_differing - 'kept' = '{}';
 
@@ -247,6 +248,7 @@ BEGIN
         END IF;
         IF v_given.withheld THEN
             v_withheld := v_withheld || v_item;
+            v_arrives := v_arrives OR v_differing ?| '{namespace_id, withheld, type}';
         END IF;
         IF v_pair.extra ->> 'hidden' IS NOT NULL THEN
             FOR v_widget IN SELECT jsonb_array_elements_text(v_pair.extra -> 'hidden') LOOP
@@ -273,7 +275,7 @@ BEGIN
     END LOOP;
 
     IF cardinality(v_withheld) > 0 THEN
-        PERFORM wi._adopt_open_vaults(v_withheld);
+        PERFORM wi._adopt_open_vaults(v_withheld, v_arrives AND wi._adopt_is_cut_over());
     END IF;
     IF v_spared <> '{}' THEN
         v_orphanage := (SELECT a.own_ids FROM wi.adoption a WHERE a.only_row);
@@ -320,7 +322,8 @@ BEGIN
         ON CONFLICT (source, id) DO UPDATE
         SET work_item_id = excluded.work_item_id, namespace_id = excluded.namespace_id,
             iid = excluded.iid, kept = excluded.kept
-        WHERE r IS DISTINCT FROM excluded;
+        WHERE (r.work_item_id, r.namespace_id, r.iid, r.kept) IS DISTINCT FROM
+            (excluded.work_item_id, excluded.namespace_id, excluded.iid, excluded.kept);
     END IF;
 END
 $$;

@@ -29,7 +29,9 @@ BEGIN
             'delete_namespace with recursive => true deletes a part of a root.');
     END IF;
     v_ids := wi._subtree_ids(root_id);
-    v_items := (SELECT count(*) FROM wi.work_items i WHERE i.namespace_id = ANY (v_ids));
+    v_items := (
+        SELECT count(*) FROM wi.work_items i
+        WHERE i.namespace_id = ANY (v_ids || wi._adopt_vaults(v_ids)));
     v_placeholder_ids := ARRAY(
         SELECT DISTINCT u.user_id FROM wi.import_users u
         WHERE u.namespace_id = ANY (v_ids) AND u.placeholder AND u.user_id IS NOT NULL ORDER BY 1);

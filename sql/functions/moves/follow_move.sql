@@ -25,7 +25,7 @@ DECLARE
 BEGIN
     PERFORM wi._carry_configuration(actor, was, now_is);
     IF v_recheck THEN
-        v_ids := wi._subtree_ids(now_is.id);
+        v_ids := wi._configured_namespaces(now_is.id);
         v_changes := wi._configuration_changes(v_before, wi._configuration(now_is.root_id));
         PERFORM wi._refresh_rollups(v_ids, wi._types_to_recheck(v_changes, 'types'));
         PERFORM wi._refuse_hierarchy(actor, (
