@@ -75,6 +75,15 @@ BEGIN
         EXIT WHEN v_page.complete;
         v_scan.budget := CASE v_step WHEN 1 THEN 12 ELSE 100 END * (page_size + 50);
     END LOOP;
+    -- A subgroup that the probe hardly met is dormant, and only a merge will do.
+    IF NOT v_page.complete AND v_plans = '{probe_root}' AND cardinality(v_page.ids) < 3 THEN
+        v_scan.scope_key := v_scan.key_from;
+        v_scan.reads_all := true;
+        v_scan.given_ids := wi._sources(v_scan, 3000);
+        IF v_scan.given_ids IS NOT NULL THEN
+            v_page := wi._try_plan(v_page.steps, 'merge_namespaces', v_scan);
+        END IF;
+    END IF;
     -- Items without a value may follow. No closed item lacks closed_at.
     IF v_ordering.nullable AND cardinality(v_page.ids) < page_size
         AND (v_scan.opened OR v_ordering.field <> 'closed_at')
