@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from pywi import errors
-from tests.support.forest import plant, readable
+from tests.support.forest import WORDS, plant, readable
 from tests.support.list_model import (
     SORTS,
     in_scope,
@@ -54,6 +54,9 @@ def check_lists(wi, forest, rounds):
     for _ in range(rounds):
         plans.update(check_one_list(wi, forest, seen, simple_filter(forest.rng)))
         plans.update(check_one_list(wi, forest, seen, random_filter(forest.rng, forest.users)))
+    for _ in range(rounds // 10):
+        search = {"search": " ".join(forest.rng.sample(WORDS[3:], 2))}
+        plans.update(check_one_list(wi, forest, seen, search))
     return set(plans)
 
 

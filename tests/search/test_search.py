@@ -1,4 +1,5 @@
 import unicodedata
+from itertools import product
 
 import psycopg
 import pytest
@@ -234,3 +235,37 @@ def test_a_rare_pair_is_found_through_the_index(wi, org, find):
     wi.create_items(org.owner, [{"namespace_id": org.web, "type": "issue", "title": "x"}] * 200)
 
     assert wi.explain_list(org.owner, org.acme, {"search": "障害"})[-1].plan == "by_words"
+
+
+def test_words_of_every_frequency_page_exactly_for_a_member_of_some_projects(wi, org):
+    projects = [wi.create_namespace(org.owner, f"acme/p{n}", "project") for n in range(8)]
+    for project in projects[:6]:
+        wi.set_member(org.owner, project, org.stranger, "guest")
+    # The newest items have only "always", so no sample sees the others.
+    holders = {"always": range(1500), "old": range(1400), "half": range(0, 1400, 2), "rare": [7, 9]}
+    items = [
+        {
+            "namespace_id": projects[n % 8],
+            "type": "issue",
+            "title": " ".join(word for word, places in holders.items() if n in places),
+            "confidential": n % 5 == 0,
+            "state": "closed" if n % 3 == 0 else "opened",
+        }
+        for n in range(1500)
+    ]
+    ids, plans = wi.create_items(org.system, items), set()
+
+    for (word, places), actor, sort in product(
+        holders.items(), (org.owner, org.stranger), ("created_desc", "created_asc")
+    ):
+        readable = [n for n in places if actor == org.owner or (n % 8 < 6 and n % 5)]
+        seen = [ids[n] for n in readable if n % 3]
+        case = (actor, org.acme, {"search": word, "state": "opened"}, sort, 4)
+        first = wi.list_items(*case)
+        rows = first + wi.list_items(*case, first[-1].cursor) if first else []
+        assert [row.id for row in rows] == sorted(seen, reverse=sort == "created_desc")[:8], case
+        plans.add(tuple(step.plan for step in wi.explain_list(*case))[1:])
+    assert plans >= {
+        *(("probe_root",), ("by_namespaces",), ("find_words", "by_words")),
+        *(("find_words", "probe_root"), ("find_words", "merge_namespaces")),
+    }

@@ -35,10 +35,9 @@ $$;
 -- The matches among `candidates`, to be called `i`.
 CREATE FUNCTION wi._among_sql(scan wi._scan, candidates text) RETURNS text
 LANGUAGE sql STABLE AS $$
-    SELECT format($sql$(SELECT DISTINCT * FROM (%s) c (id)) c,
+    SELECT wi._matching_sql(scan, format($sql$(SELECT DISTINCT * FROM (%s) c (id)) c,
         LATERAL (SELECT * FROM wi.work_items i WHERE i.id = c.id OFFSET 0) i
-        WHERE (%s) IS TRUE$sql$,
-        candidates, wi._whole_test_sql(scan))
+        WHERE true$sql$, candidates))
 $$;
 
 -- The place in `candidates` of the first with no more rows than the budget; or NULL.

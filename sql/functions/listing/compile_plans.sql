@@ -1,6 +1,7 @@
 -- Planning a listing statement takes longer than running it, and PL/pgSQL caches the plans of
 -- static SQL only. So each install writes wi._statement's text out as functions, one for each
--- ordering. For a scan or plan that it has no statement for, such a function returns NULL.
+-- ordering and one for words. For a scan or plan that it has no statement for, such a function
+-- returns NULL.
 
 -- One plan as a PL/pgSQL branch: its statement for one state and, if that differs, for both.
 CREATE FUNCTION wi._plan_branch(plan text, scan wi._scan) RETURNS text
@@ -32,6 +33,18 @@ LANGUAGE sql STABLE AS $$
             OR p NOT LIKE 'probe\_facet%' AND NOT (scan.plain AND p LIKE '%facet%'))
 $$;
 
+-- Returns the branch of wi._run_cached that calls the new function.
+CREATE FUNCTION wi._compile_function(name text, body text) RETURNS text
+LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format($sql$
+        CREATE OR REPLACE FUNCTION wi.%I(scan wi._scan, plan text) RETURNS bigint[]
+        LANGUAGE plpgsql STABLE SET enable_sort = off AS %L$sql$,
+        '_run_' || name, format(E'BEGIN\n%s\nEND', body));
+    RETURN format($sql$WHEN %L THEN RETURN wi.%I(scan, plan);$sql$, name, '_run_' || name);
+END
+$$;
+
 CREATE FUNCTION wi._compile_ordering(ordering wi._ordering) RETURNS text
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -59,29 +72,29 @@ BEGIN
     IF ordering.name IN ('created_desc', 'updated_desc') THEN
         v_scan.words := 'any'::tsquery;
         v_cases := v_cases || format(E'WHEN scan.words IS NOT NULL THEN\n%s',
-            wi._plan_branches(v_walks || 'by_words'::text || v_facets, v_scan));
+            wi._plan_branches(v_walks || v_facets || 'by_namespaces'::text, v_scan));
         v_scan.words := NULL;
         v_scan.looks_up_namespace := true;
         v_scan.tree_from := '';
+        v_scan.word_ids := '{}'::bigint[];
+        v_cases := v_cases || format(E'WHEN scan.word_ids IS NOT NULL THEN\n%s',
+            wi._plan_branches(v_walks || 'by_words'::text, v_scan));
+        v_scan.word_ids := NULL;
         v_cases := v_cases || format(E'WHEN %s THEN\n%s', v_looks_up,
             wi._plan_branches(v_walks || v_facets, v_scan));
         v_scan.looks_up_namespace := false;
         v_scan.tree_from := NULL;
     ELSE
-        v_cases := v_cases
-            || format('WHEN scan.words IS NOT NULL OR %s THEN RETURN NULL;', v_looks_up);
+        v_cases := v_cases || format(
+            'WHEN scan.words IS NOT NULL OR scan.word_ids IS NOT NULL OR %s THEN RETURN NULL;',
+            v_looks_up);
     END IF;
 
-    EXECUTE format($sql$
-        CREATE OR REPLACE FUNCTION wi.%I(scan wi._scan, plan text) RETURNS bigint[]
-        LANGUAGE plpgsql STABLE SET enable_sort = off AS %L$sql$,
-        '_run_' || ordering.name,
-        format(E'BEGIN\nCASE\n%s\nELSE\n%s\nEND CASE;\nEND', array_to_string(v_cases, E'\n'),
+    RETURN wi._compile_function(ordering.name,
+        format(E'CASE\n%s\nELSE\n%s\nEND CASE;', array_to_string(v_cases, E'\n'),
             wi._plan_branches(v_facets || v_walks || CASE
                 WHEN ordering.name = ANY ((wi._sort_names())[:3])
                 THEN '{by_due_date, by_due_date_namespaces, by_id}'::text[] END, v_scan)));
-    RETURN format($sql$WHEN %L THEN RETURN wi.%I(scan, plan);$sql$,
-        ordering.name, '_run_' || ordering.name);
 END
 $$;
 
@@ -89,7 +102,9 @@ CREATE FUNCTION wi._compile_plans() RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     v_ordering wi._ordering;
-    v_cases text[];
+    v_search wi._scan := jsonb_populate_record(NULL::wi._scan, '{"root_id": 0, "words": "any"}');
+    v_cases text[] := ARRAY[
+        wi._compile_function('words', wi._plan_branches('{sample_words, find_words}', v_search))];
 BEGIN
     FOREACH v_ordering IN ARRAY wi._column_orderings() LOOP
         v_cases := v_cases || wi._compile_ordering(v_ordering);

@@ -18,7 +18,7 @@ BEGIN
 END
 $$;
 
--- The tests of the item behind a facet's row, which is called `f`.
+-- The tests of the item behind an index's row, which is called `f`.
 CREATE FUNCTION wi._item_test_sql(scan wi._scan) RETURNS text
 LANGUAGE sql STABLE AS $$
     SELECT CASE WHEN scan.plain THEN 'true' ELSE format(
@@ -48,9 +48,7 @@ DECLARE
     v_order text := wi._order_by_sql(scan.ordering, '1', '2');
 BEGIN
     IF (scan.ordering).name NOT IN ('created_desc', 'created_asc') THEN
-        RETURN wi._sorted_sql(scan, format($sql$(SELECT DISTINCT i.id FROM %s) f,
-            LATERAL (SELECT * FROM wi.work_items i WHERE i.id = f.id OFFSET 0) i
-            WHERE true$sql$, source));
+        RETURN wi._sorted_sql(scan, wi._among_sql(scan, 'SELECT i.id FROM ' || source));
     END IF;
     RETURN format($sql$SELECT f.id FROM (
         SELECT DISTINCT ON (1, 2) * FROM (

@@ -29,7 +29,10 @@ BEGIN
         CASE WHEN scan.updated_from IS NOT NULL THEN $sql$(($1).updated_from IS NULL
             OR i.updated_at BETWEEN ($1).updated_from AND ($1).updated_to)$sql$ END,
         CASE WHEN scan.due_from IS NOT NULL THEN $sql$(($1).due_from IS NULL
-            OR i.due_date BETWEEN ($1).due_from AND ($1).due_to)$sql$ END);
+            OR i.due_date BETWEEN ($1).due_from AND ($1).due_to)$sql$ END,
+        -- The ids are hashed only if the planner cannot see how many they are.
+        CASE WHEN scan.word_ids IS NOT NULL
+            THEN $sql$(i.id IN (SELECT unnest((SELECT ($1).word_ids)))) IS TRUE$sql$ END);
 END
 $$;
 
@@ -44,6 +47,13 @@ LANGUAGE sql IMMUTABLE AS $$
     SELECT $sql$i.state = ANY (ARRAY[
         CASE WHEN ($1).opened THEN 'opened'::wi.state ELSE 'closed' END,
         CASE WHEN ($1).closed THEN 'closed'::wi.state ELSE 'opened' END])$sql$
+$$;
+
+-- As a range, which keeps an index's order.
+CREATE FUNCTION wi._state_range_sql() RETURNS text
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT $sql$i.state >= CASE WHEN ($1).opened THEN 'opened'::wi.state ELSE 'closed' END
+        AND i.state <= CASE WHEN ($1).closed THEN 'closed'::wi.state ELSE 'opened' END$sql$
 $$;
 
 -- The search, as a condition on a description `d`; NULL without one. Naming the roots outright lets
@@ -103,4 +113,10 @@ CREATE FUNCTION wi._whole_test_sql(scan wi._scan) RETURNS text
 LANGUAGE sql STABLE AS $$
     SELECT format('(($1).opened AND ($1).closed OR %s) AND %s AND %s',
         wi._one_state_sql(), wi._key_range_sql(), wi._scope_test_sql(scan))
+$$;
+
+-- The matches among `items`, which are called `i` and end in a condition that picks the index.
+CREATE FUNCTION wi._matching_sql(scan wi._scan, items text) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT format('%s AND (%s) IS TRUE', items, wi._whole_test_sql(scan))
 $$;

@@ -45,6 +45,10 @@ CREATE TYPE wi._scan AS (
     due_to date,
     words tsquery,
     ranked_words tsquery,
+    -- What a sample said of `words`; NULL without one.
+    words_are_common boolean,
+    -- In place of both, once they are known: the root's items that match.
+    word_ids bigint[],
     text_condition text,
     condition text,
     filtered boolean,
@@ -52,6 +56,8 @@ CREATE TYPE wi._scan AS (
     other_keys jsonb,
     -- SQL for the ids that one of those names. No ordered walk is then worth trying.
     pinned text,
+    -- wi._candidates, where they will be needed more than once.
+    candidates text[],
     -- Nothing but the key range and the state is left to check.
     plain boolean,
 

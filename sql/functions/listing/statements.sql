@@ -121,12 +121,10 @@ LANGUAGE sql STABLE AS $$
                 least(wi._fortnight(($1).%6$s::timestamptz), coalesce(
                     (SELECT max(wi._fortnight(%1$s)) FROM wi.work_items i WHERE %1$s IS NOT NULL),
                     0)))))
-            AND %7$s
-            AND i.state >= CASE WHEN ($1).opened THEN 'opened'::wi.state ELSE 'closed' END
-            AND i.state <= CASE WHEN ($1).closed THEN 'closed'::wi.state ELSE 'opened' END
+            AND %7$s AND %8$s
         ORDER BY 1 %4$s$sql$,
         (scan.ordering).key_sql, wi._bounds_sql(scan.ordering, true), wi._row_test_sql(scan),
-        way.direction, way.low, way.high, wi._key_range_sql()),
+        way.direction, way.low, way.high, wi._key_range_sql(), wi._state_range_sql()),
         'r.place <= ($1).budget, ' || wi._order_by_sql(scan.ordering, 'r.key', 'r.id'),
         'r.fortnight ' || way.direction)
     FROM (VALUES (true, 'DESC', 'until_key', 'after_key'), (false, 'ASC', 'after_key', 'until_key'))
@@ -183,32 +181,23 @@ BEGIN
 END
 $$;
 
--- Reads all that `source` gives, in any order, and sorts what passes `test`.
-CREATE FUNCTION wi._gather_sql(scan wi._scan, source text, test text) RETURNS text
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    RETURN wi._on_budget_sql(
-        format('SELECT %s AS key, i.id, %s AND %s AS ok FROM %s',
-            wi._key_sql(scan.ordering), test,
-            wi._bounds_sql(scan.ordering, true), source),
-        'r.place <= ($1).budget, ' || wi._order_by_sql(scan.ordering, 'r.key', 'r.id'));
-END
-$$;
-
--- The same for a `source` that is known to be within the budget, and ends in a condition.
-CREATE FUNCTION wi._sorted_sql(scan wi._scan, source text) RETURNS text
+-- Sorts `matches`, which end in a condition, by a key that may be in another table.
+CREATE FUNCTION wi._sorted_sql(scan wi._scan, matches text) RETURNS text
 LANGUAGE sql STABLE AS $$
-    SELECT format('SELECT i.id FROM %s AND (%s AND %s AND %s) IS TRUE ORDER BY %s',
-        source, wi._key_range_sql(), wi._scope_test_sql(scan), wi._bounds_sql(scan.ordering, true),
+    SELECT format('SELECT i.id FROM %s AND (%s) IS TRUE ORDER BY %s',
+        CASE WHEN (scan.ordering).join_sql IS NULL THEN matches ELSE format(
+            '(SELECT i.* FROM %s OFFSET 0) i %s WHERE true', matches, (scan.ordering).join_sql) END,
+        wi._bounds_sql(scan.ordering, true),
         wi._order_by_sql(scan.ordering, wi._key_sql(scan.ordering), 'i.id'))
 $$;
 
--- Sorts `matches`, by a key that may be in another table.
-CREATE FUNCTION wi._computed_sort_sql(scan wi._scan, matches text) RETURNS text
+-- Sorts what a sort index holds of `items`, and looks up only those that could reach the page.
+CREATE FUNCTION wi._sort_then_test_sql(scan wi._scan, items text) RETURNS text
 LANGUAGE sql STABLE AS $$
-    SELECT format('SELECT i.id FROM (SELECT i.* FROM %s OFFSET 0) i %s WHERE %s ORDER BY %s',
-        matches, (scan.ordering).join_sql, wi._bounds_sql(scan.ordering, true),
-        wi._order_by_sql(scan.ordering, wi._key_sql(scan.ordering), 'i.id'))
+    SELECT format('SELECT f.id FROM (SELECT i.id FROM %s AND %s ORDER BY %s OFFSET 0) f WHERE %s',
+        items, wi._bounds_sql(scan.ordering, true),
+        wi._order_by_sql(scan.ordering, wi._key_sql(scan.ordering), 'i.id'),
+        wi._item_test_sql(scan))
 $$;
 
 -- A plan as an expression for the array of ids.
@@ -246,19 +235,24 @@ BEGIN
             WHERE i.due_date BETWEEN ($1).due_from AND ($1).due_to AND %s AND %s$sql$,
             CASE plan WHEN 'by_due_date' THEN 'i.root_namespace_id = ($1).root_id'
                 ELSE 'i.namespace_id = ANY (($1).given_ids)' END, wi._any_state_sql());
-        v_rows := wi._sorted_sql(scan, v_counted);
-    WHEN 'by_id' THEN
-        v_rows := wi._sorted_sql(scan, $sql$wi.work_items i WHERE i.id = ANY (($1).given_ids)$sql$);
-    WHEN 'by_words' THEN
-        scan.words := NULL;
-        v_rows := wi._gather_sql(scan, $sql$wi.work_item_descriptions d,
-            LATERAL (SELECT * FROM wi.work_items i WHERE i.id = d.work_item_id OFFSET 0) i
-            WHERE d.root_namespace_id = ($1).root_id AND d.search_vector @@ ($1).words$sql$,
-            wi._whole_test_sql(scan));
+        v_rows := wi._sorted_sql(scan, wi._matching_sql(scan, v_counted));
+    WHEN 'by_namespaces' THEN
+        v_counted := $sql$wi.work_items i WHERE i.namespace_id = ANY (($1).sources) AND $sql$
+            || wi._any_state_sql();
+        v_rows := wi._sort_then_test_sql(scan, v_counted);
+    WHEN 'by_id', 'by_words' THEN
+        scan.word_ids := NULL;  -- These items need no test of that.
+        v_rows := wi._sorted_sql(scan, wi._matching_sql(scan, format(
+            $sql$wi.work_items i WHERE i.id = ANY (($1).%s)$sql$,
+            CASE plan WHEN 'by_id' THEN 'given_ids' ELSE 'word_ids' END)));
     WHEN 'by_candidates' THEN
-        v_rows := wi._computed_sort_sql(scan, wi._among_sql(scan, scan.given_candidates));
+        v_rows := wi._sorted_sql(scan, wi._among_sql(scan, scan.given_candidates));
     WHEN 'all_matches' THEN
-        v_rows := wi._computed_sort_sql(scan, wi._all_matches_sql(scan));
+        v_rows := wi._sorted_sql(scan, wi._all_matches_sql(scan));
+    WHEN 'sample_words' THEN
+        RETURN wi._sample_words_sql(scan);
+    WHEN 'find_words' THEN
+        RETURN wi._find_words_sql(scan);
     END CASE;
     RETURN format(CASE WHEN v_counted IS NULL THEN 'ARRAY(%s LIMIT ($1).wanted)'
         ELSE $sql$(CASE WHEN EXISTS (SELECT FROM %2$s OFFSET ($1).budget) THEN '{NULL}'::bigint[]

@@ -1,4 +1,5 @@
 -- The facets of the lead that has the fewest rows in the scope, counting no further than `most`.
+-- It spells out the range of wi._in_facets_sql, so that its plan is cached.
 CREATE FUNCTION wi._best_lead(scan wi._scan, most bigint) RETURNS text[]
 LANGUAGE plpgsql STABLE AS $$
 BEGIN

@@ -14,7 +14,9 @@ CREATE FUNCTION wi._try_plan(steps wi.list_step[], plan text, scan wi._scan) RET
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_started timestamptz := clock_timestamp();
-    v_ids bigint[] := wi._run_cached(scan, plan, (scan.ordering).name);
+    v_ids bigint[] := wi._run_cached(scan, plan,
+        CASE WHEN plan IN ('sample_words', 'find_words') THEN 'words'
+            ELSE (scan.ordering).name END);
     v_statement text;
 BEGIN
     IF v_ids IS NULL THEN
@@ -27,8 +29,8 @@ BEGIN
     END IF;
     IF scan.explain THEN
         steps := steps || (plan, (scan.ordering).name,
-            CASE WHEN plan !~ '^(read|all)' AND NOT (plan LIKE 'merge%' AND scan.plain)
-                THEN scan.budget END,
+            CASE WHEN plan !~ '^(read|all|sample|by_words)'
+                AND NOT (plan LIKE 'merge%' AND scan.plain) THEN scan.budget END,
             cardinality(array_remove(v_ids, NULL)), array_position(v_ids, NULL) IS NULL,
             v_statement IS NULL, round(extract(epoch FROM clock_timestamp() - v_started) * 1000, 3),
             coalesce(v_statement, 'SELECT ' || wi._statement(plan, scan)))::wi.list_step;

@@ -1,10 +1,69 @@
 -- The plans that need more than wi._try_plan before or after their statement.
 
+-- One plan's turn, on the scan's budget.
+CREATE FUNCTION wi._take_turn(steps wi.list_step[], plan text, scan wi._scan) RETURNS wi._page
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    CASE plan
+    WHEN 'facets' THEN RETURN wi._try_facets(steps, scan);
+    WHEN 'due_dates' THEN RETURN wi._try_due_dates(steps, scan);
+    WHEN 'by_candidates' THEN RETURN wi._try_candidates(steps, scan);
+    WHEN 'find_words' THEN RETURN wi._try_words(steps, scan);
+    WHEN 'merge_namespaces', 'merge_roots' THEN RETURN wi._try_merge(steps, plan, scan);
+    WHEN 'by_words', 'all_matches' THEN RETURN wi._try_plan(steps, plan, scan);
+    ELSE RETURN wi._try_walk(steps, plan, scan);
+    END CASE;
+END
+$$;
+
+-- A walk goes again if, at the rate seen so far, the page would soon be full.
+CREATE FUNCTION wi._try_walk(steps wi.list_step[], plan text, scan wi._scan) RETURNS wi._page
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_page wi._page := wi._try_plan(steps, plan, scan);
+BEGIN
+    IF NOT v_page.complete AND cardinality(v_page.ids) >= 3
+        AND scan.budget * scan.wanted / (cardinality(v_page.ids) - 1) < scan.budget + 3000
+    THEN
+        -- A calendar that has seen a page's worth still has its fortnight to finish. A probe may be
+        -- quicker.
+        IF plan = 'calendar' AND cardinality(v_page.ids) = scan.wanted AND scan.root_id IS NOT NULL
+        THEN
+            v_page := wi._try_plan(v_page.steps, 'probe_root', scan);
+        END IF;
+        IF NOT v_page.complete THEN
+            scan.budget := 2 * scan.budget + 6000;
+            v_page := wi._try_plan(v_page.steps, plan, scan);
+        END IF;
+    END IF;
+    IF v_page.complete AND plan = 'probe_root' AND scan.former_roots IS NOT NULL THEN
+        RETURN wi._with_arrivals(v_page, scan);
+    END IF;
+    RETURN v_page;
+END
+$$;
+
+-- Once all of a search's matches are known, no plan need read a description again.
+CREATE FUNCTION wi._try_words(steps wi.list_step[], scan wi._scan) RETURNS wi._page
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    v_page wi._page := wi._try_plan(steps, 'find_words', scan);
+BEGIN
+    IF NOT v_page.complete OR v_page.ids = '{}' THEN
+        RETURN v_page;
+    END IF;
+    scan.word_ids := v_page.ids;
+    scan.words := NULL;
+    scan.words_are_common := NULL;
+    RETURN wi._find_page(v_page.steps, scan);
+END
+$$;
+
 -- A custom field's index knows neither scope nor facets, so those offer candidates too.
 CREATE FUNCTION wi._try_candidates(steps wi.list_step[], scan wi._scan) RETURNS wi._page
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    v_candidates text[] := wi._candidates(scan);
+    v_candidates text[] := coalesce(scan.candidates, wi._candidates(scan));
 BEGIN
     IF (scan.ordering).name = 'custom' THEN
         v_candidates := wi._lead_candidates(scan) || v_candidates
@@ -15,20 +74,6 @@ BEGIN
         RETURN ('{NULL}', false, NULL, steps)::wi._page;
     END IF;
     RETURN wi._try_plan(steps, 'by_candidates', scan);
-END
-$$;
-
--- Whether the search alone is common at the head of the root's order, whoever may read the items.
-CREATE FUNCTION wi._sample(steps wi.list_step[], scan wi._scan) RETURNS wi._page
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    scan.key_from := '';
-    scan.key_to := '~';
-    scan.tree_from := NULL;
-    scan.sees_all := true;
-    scan.wanted := 2;
-    scan.budget := 60;
-    RETURN wi._try_plan(steps, 'probe_root', scan);
 END
 $$;
 
