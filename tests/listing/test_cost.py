@@ -44,6 +44,29 @@ def test_a_few_matches_in_a_crowd_are_found_without_reading_it(wi, org):
             assert wi.value(FETCHED) - before < CROWD / 2, filter
 
 
+def test_searches_planned_on_a_small_table_read_little_of_a_large_one(wi, org):
+    def fill(namespace, title, count):
+        request = {"namespace_id": namespace, "type": "issue", "title": title}
+        wi.create_items(org.system, [request] * count)
+
+    def fetched(actor, word):
+        with wi.connection.transaction():
+            before = wi.value(FETCHED)
+            assert len(wi.list_items(actor, org.acme, {"search": word}, page_size=1)) == 1
+            return wi.value(FETCHED) - before
+
+    cases = [(org.stranger, "hay"), (org.stranger, "needle"), (org.owner, "needle")]
+    fill(org.api, "Needle", 1)
+    for project in (org.api, org.web):
+        wi.set_member(org.owner, project, org.stranger, "reporter")
+        fill(project, "Hay", 40)
+    for case in cases:
+        fetched(*case)
+    fill(org.platform, "Hay", 2000)
+
+    assert max(fetched(*case) for case in cases) < 400
+
+
 def test_a_merge_gives_up_on_a_crowded_project_without_losing_its_match(wi, org):
     wi.set_member(org.owner, org.api, org.stranger, "reporter")
     wi.set_member(org.owner, org.web, org.stranger, "reporter")
