@@ -304,6 +304,21 @@ CREATE VIEW lookup_namespaces AS SELECT n.id FROM namespaces n;
 CREATE FUNCTION lookup_namespaces() RETURNS SETOF lookup_namespaces LANGUAGE sql STABLE
 BEGIN ATOMIC SELECT * FROM lookup_namespaces; END;
 
+-- After a wait, FOR UPDATE joins the item's new version to the row that it had found for the old.
+-- This is called only where the join found nothing, which its cost tells the planner.
+CREATE FUNCTION lookup_missed(namespace bigint, project boolean) RETURNS boolean
+LANGUAGE plpgsql STABLE COST 1 SECURITY DEFINER SET search_path FROM CURRENT AS $$
+BEGIN
+    IF EXISTS (SELECT FROM lookup_projects p WHERE p.project_namespace_id = namespace)
+        OR NOT project AND EXISTS (SELECT FROM lookup_namespaces n WHERE n.id = namespace)
+    THEN
+        RAISE serialization_failure USING HINT = 'Retry the transaction.',
+            MESSAGE = 'could not serialize access due to a concurrent move';
+    END IF;
+    RETURN true;
+END
+$$;
+
 CREATE VIEW out_issues AS
 SELECT a.short_id AS id, a.short_iid AS iid, p.id AS project_id, a.namespace_id, a.kept,
     a.title, a.description, a.description_html, a.cached_markdown_version, t.issue_type,
@@ -343,7 +358,7 @@ CROSS JOIN LATERAL (
     SELECT coalesce(array_position('{issue, incident, test_case, requirement, task, objective,
         key_result, epic, ticket, feature}', a.type) - 1, 0)
 ) t (issue_type)
-WHERE a.source = 'issues';
+WHERE a.source = 'issues' AND (p.id IS NOT NULL OR lookup_missed(a.namespace_id, true));
 
 CREATE VIEW out_epics AS
 SELECT a.short_id AS id, a.short_iid AS iid, g.id AS group_id, a.kept,
@@ -366,7 +381,7 @@ SELECT a.short_id AS id, a.short_iid AS iid, g.id AS group_id, a.kept,
     a.due_date IS NOT NULL OR (a.kept ->> 'due_date_is_fixed')::boolean AS due_date_is_fixed,
     a.confidential, a.lock_version, a.color
 FROM wi.adopted_items a LEFT JOIN lookup_namespaces() g ON g.id = a.namespace_id
-WHERE a.source = 'epics';
+WHERE a.source = 'epics' AND (g.id IS NOT NULL OR lookup_missed(a.namespace_id, false));
 
 -- Where a requirement has an issue, its own text and state are dead columns, and stay as they were.
 CREATE VIEW out_requirements AS
@@ -385,4 +400,4 @@ LEFT JOIN lookup_projects() p ON p.project_namespace_id = a.namespace_id
 CROSS JOIN LATERAL jsonb_to_record(a.kept) k (author_id bigint, title text, description text,
     description_html text, cached_markdown_version integer, state integer,
     created_at timestamptz, updated_at timestamptz)
-WHERE a.source = 'requirements';
+WHERE a.source = 'requirements' AND (p.id IS NOT NULL OR lookup_missed(a.namespace_id, true));

@@ -99,4 +99,5 @@ CREATE TYPE wi.list_step AS (
     statement text
 );
 
-COMMENT ON TYPE wi.list_step IS 'One plan that a list tried. One that is complete kept to its budget.';
+COMMENT ON TYPE wi.list_step IS
+    'One plan that a list tried. One that is complete kept to its budget.';

@@ -120,6 +120,8 @@ CREATE TABLE wi.adopted_rows (
     kept jsonb,
     -- A hash of each value that side tables last gave it.
     fed jsonb,
+    -- Of the last update through its view.
+    stamp bigint,
     PRIMARY KEY (source, id)
 );
 

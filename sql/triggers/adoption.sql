@@ -143,6 +143,8 @@ BEGIN
             RETURN NULL;
         END IF;
         IF TG_OP = 'UPDATE' THEN
+            UPDATE wi.adopted_rows r SET stamp = wi._adopt_stamp(to_jsonb(OLD))
+            WHERE r.source = v_source.name AND r.id = v_id AND to_jsonb(NEW) <> to_jsonb(OLD);
             NEW := jsonb_populate_record(NEW,
                 v_now || wi._adopt_changes(to_jsonb(OLD), to_jsonb(NEW)));
         END IF;

@@ -290,3 +290,25 @@ def test_a_view_that_groups_by_the_key_stops_the_cutover(wi):
     wi.sql("CREATE VIEW grouped AS SELECT id, title FROM issues GROUP BY id")
     with pytest.raises(errors.InUse, match="grouped groups by the key of issues"):
         adopt(wi, "cutover")
+
+
+def test_no_row_is_passed_over_for_what_its_own_transaction_did_to_it(wi, connect):
+    build_legacy(wi)
+    wi.sql("UPDATE issues SET milestone_id = 1, duplicated_to_id = 40 WHERE id IN (20, 21)")
+    adopt(wi, "cutover")
+    one, two = connect("read committed"), connect("read committed")
+    versioned = """UPDATE issues SET weight = %s, lock_version = lock_version + 1
+                   WHERE id = 20 AND lock_version = 0 RETURNING id"""
+
+    one.sql("DELETE FROM issues WHERE id = 40")
+    assert two.column(versioned, [2]) == [20]
+    waiting = blocked(one, one.column, versioned, [1])
+    two.commit()
+    assert waiting.result() == []
+
+    one.sql("UPDATE milestones SET title = 'v9' WHERE id = 1")
+    bulk = "UPDATE issues SET weight = 5, lock_version = lock_version + 1 WHERE id IN (20, 21)"
+    assert sorted(one.column(bulk + " RETURNING id")) == [20, 21]
+    one.commit()
+    for issue in (20, 21):
+        assert {"weight": 5, "milestone": "v9"}.items() <= wi.get_item(SYSTEM, issue).items()

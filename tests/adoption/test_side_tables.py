@@ -208,10 +208,41 @@ def test_only_the_columns_that_feed_items_or_find_them_are_heeded(wi, connect):
 
 
 @pytest.mark.parametrize("step", ["backfill", "cutover"])
-def test_a_truncate_is_followed_once_its_rows_are_gone(wi, step):
+def test_a_truncate_is_followed_once_its_rows_are_gone(wi, connect, step):
     build_with_bans(wi)
     adopt(wi, step)
+    old_snapshot = connect("repeatable read")
+    with pytest.raises(errors.IsolationLevel):
+        old_snapshot.sql("TRUNCATE members")
+    old_snapshot.rollback()
     with wi.connection.transaction():
         wi.sql("SET CONSTRAINTS ALL IMMEDIATE")
         wi.sql("TRUNCATE members, banned_users")
     assert [sees(wi, BOB, item) for item in (13, 30)] == [False, True]
+
+
+def test_a_side_table_that_a_function_reads_is_followed(wi):
+    mapping = with_side_tables(wi).replace(
+        "(SELECT s.secret FROM severities s WHERE s.name = severity)", "is_secret(severity)"
+    )
+    wi.sql(
+        """CREATE FUNCTION is_secret(text) RETURNS boolean LANGUAGE sql STABLE
+           AS 'SELECT secret FROM public.severities WHERE name = $1'"""
+    )
+    adoption = adopt(wi, "verify", mapping)
+    for severity, item in [("high", 1), ("normal", 2)]:
+        wi.sql("UPDATE severities SET secret = true WHERE name = %s", [severity])
+        assert wi.get_item(SYSTEM, item)["confidential"]
+        adoption.cutover()
+
+
+def test_an_item_that_pywi_made_gets_what_side_tables_change_afterwards_and_no_more(wi):
+    mapping = with_side_tables(wi)
+    wi.sql("UPDATE severities SET secret = true")
+    adopt(wi, "cutover", mapping)
+    made = wi.create_item(SYSTEM, 1, "issue", "Native")
+    with wi.connection.transaction():
+        wi.sql("INSERT INTO texts VALUES (%s, 'Its text')", [made])
+        wi.sql("UPDATE tickets SET summary = 'Retitled' WHERE ticket_id = %s", [made])
+    whole = {"title": "Retitled", "description": "Its text", "confidential": False}
+    assert whole.items() <= wi.get_item(SYSTEM, made).items()

@@ -16,12 +16,17 @@ def test_lookups_joins_and_bans_read_only_the_issues_that_they_concern(wi):
     build_with_bans(wi)
     wi.sql(
         """INSERT INTO users (id, username) SELECT n, 'user' || n FROM generate_series(100, 199) n;
+           INSERT INTO namespaces (id, name, path, type, parent_id)
+           SELECT n, 'p' || n, 'p' || n, 'Project', 1 FROM generate_series(100, 149) n;
+           INSERT INTO projects (id, path, namespace_id, project_namespace_id)
+           SELECT n, 'p' || n, 1, n FROM generate_series(100, 149) n;
            INSERT INTO issues (id, iid, project_id, title, author_id)
-           SELECT n, n, 2, 'Filler', 100 + mod(n, 100) FROM generate_series(1000, 2500) n"""
+           SELECT n, n, greatest(2, (100 + mod(n, 50)) * mod(n, 2)), 'Filler', 100 + mod(n, 100)
+           FROM generate_series(1000, 2500) n"""
     )
     adopt(wi, "cutover")
     wi.sql("ANALYZE")
-    wi.sql("SET enable_seqscan = off")
+    wi.sql("SET enable_seqscan = off; SET jit = off")
 
     for statement in [
         "SELECT * FROM issues WHERE id IN (20, 21)",
@@ -91,3 +96,14 @@ def test_a_role_that_reads_only_issues_gains_nothing_from_the_lookups(wi, connec
         with pytest.raises(psycopg.errors.InsufficientPrivilege):
             reader.sql(f'SELECT * FROM "{wi.schema}_adoption".{lookup}')
     reader.connection.close()
+
+
+def test_for_update_fails_if_the_issue_moved_while_it_waited(wi, connect):
+    build_with_bans(wi)
+    adopt(wi, "cutover")
+    holder, waiter = connect("read committed"), connect()
+    holder.move_item(SYSTEM, 20, 13)
+    waiting = blocked(waiter, waiter.sql, "SELECT project_id FROM issues WHERE id = 20 FOR UPDATE")
+    holder.commit()
+    with pytest.raises(psycopg.errors.SerializationFailure):
+        waiting.result()

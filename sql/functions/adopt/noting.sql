@@ -29,20 +29,25 @@ LANGUAGE sql STABLE AS $$
                 ~* format('(?<!\w)%s(?!\w)', regexp_replace(c.name, '\W', '.+', 'g')))
 $$;
 
--- The columns of a table that the views of items read, also by way of other views.
-CREATE FUNCTION wi._adopt_feeding_columns(relation regclass) RETURNS text[]
-LANGUAGE sql STABLE AS $$
-    WITH RECURSIVE used (oid, place) AS (
-        SELECT wi._adopt_name('map_items_' || s.name)::regclass::oid, 0 FROM wi.adoption_sources s
+-- The columns of a table that some of the mapping's views read, also by way of other views. All of
+-- them if that cannot be told, as when a function is called.
+CREATE FUNCTION wi._adopt_watched_columns(relation regclass, views text) RETURNS text[]
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+    WITH RECURSIVE used (class, oid, place) AS (
+        SELECT 'pg_class'::regclass::oid, v.oid, 0 FROM pg_class v
+        WHERE v.relnamespace = to_regnamespace(quote_ident(wi._adoption_schema()))
+            AND v.relname ~ views
         UNION
-        SELECT d.refobjid, d.refobjsubid FROM used
-        JOIN pg_catalog.pg_rewrite r ON r.ev_class = used.oid
-        JOIN pg_catalog.pg_depend d
-            ON d.classid = 'pg_catalog.pg_rewrite'::regclass AND d.objid = r.oid
+        SELECT d.refclassid, d.refobjid, d.refobjsubid FROM used
+        JOIN pg_rewrite r ON r.ev_class = used.oid AND used.class = 'pg_class'::regclass
+        JOIN pg_depend d ON d.classid = 'pg_rewrite'::regclass AND d.objid = r.oid
+    ), named AS (
+        SELECT u.place FROM used u WHERE u.class = 'pg_class'::regclass AND u.oid = relation
     )
     SELECT ARRAY(
         SELECT c.name FROM wi._adopt_columns(relation) c
-        WHERE (relation::oid, c.place) IN (SELECT * FROM used))
+        WHERE c.place IN (SELECT * FROM named) OR coalesce((SELECT min(place) FROM named), 0) = 0
+            OR EXISTS (SELECT FROM used u WHERE u.class = 'pg_proc'::regclass))
 $$;
 
 -- A trigger's statement that queues the rows of a query, unless an update left `watched` as it was.
@@ -76,8 +81,8 @@ BEGIN
             'SELECT k.*, NULL::jsonb FROM (' || wi._adopt_keys_query(table_name, changed, false)
                 || ') k',
             -- Every column of an item is copied. Of other rows, many updates concern none that is.
-            ARRAY(SELECT c.name FROM wi._adopt_read_columns() c WHERE c.relation = v_table
-                AND table_name NOT IN (SELECT s.name FROM wi.adoption_sources s))),
+            CASE WHEN table_name NOT IN (SELECT s.name FROM wi.adoption_sources s)
+                THEN wi._adopt_watched_columns(v_table, '^map_(?!counters$)') END),
         wi._adopt_noting_statement(
             CASE WHEN wi._adopt_keys_query(table_name, changed, true) IS NOT NULL THEN format(
                 $sql$SELECT DISTINCT 'dependents', %L, 0, NULL::bigint, jsonb_build_object(%s)
@@ -85,12 +90,13 @@ BEGIN
                 (SELECT string_agg(format('%1$L, t.%1$I', c), ', ') FROM unnest(v_named) c),
                 changed)
             END,
-            v_named || wi._adopt_feeding_columns(v_table)));
+            v_named || wi._adopt_watched_columns(v_table, '^map_items_')));
 END
 $$;
 
 -- TRUNCATE's rows are noted while they are there, and must be followed only once they are gone. So
--- that immediate constraints do, the entries first go unheeded, and one is repeated afterwards.
+-- that immediate constraints do, the entries first go unheeded, and one is repeated afterwards. An
+-- old snapshot would not show them all.
 CREATE FUNCTION wi._adopt_compile_trigger(table_name text) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -109,6 +115,7 @@ BEGIN
             BEGIN
                 IF TG_OP <> 'TRUNCATE' THEN %s
                 ELSIF TG_WHEN = 'BEFORE' THEN
+                    PERFORM wi._require_read_committed('truncate an adopted table');
                     PERFORM set_config('pywi.draining', 'on', true); %s
                     PERFORM set_config('pywi.draining', '', true);
                 ELSE

@@ -96,11 +96,17 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
         'Transactions can deadlock where they did not before if they delete or move items, '
             'change their type, confidentiality, parents, links or assignees, or change users, '
             'namespaces, labels or timeboxes. Other edits and inserts wait only for their rows.',
+        'SELECT ... FOR UPDATE fails with 40001 if the row is moved or withheld while it waits.',
         'Roll-ups, such as an epic''s dates, follow an edit when it commits.',
         'A write with session_replication_role = replica is refused.',
         'A write that breaks a rule about parents or links is refused.',
         'A query that groups by the id must name every other column that it selects too.',
         'The old sequence is gone: leave the id out, and read it by RETURNING or lastval().'])
+    UNION ALL
+    SELECT format('From the start on, lastval() is wrong after a draw from these, unless %s is '
+        'granted SELECT on them: %s.', current_user, string_agg(s.seqrelid::regclass::text, ', '))
+    FROM pg_sequence s
+    WHERE NOT has_sequence_privilege(s.seqrelid, 'SELECT, USAGE') HAVING count(*) > 0
     UNION ALL
     (SELECT o.what
     FROM wi._adopt_sources(outline) s, LATERAL (

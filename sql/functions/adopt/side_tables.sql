@@ -113,8 +113,17 @@ BEGIN
 END
 $$;
 
+-- Takes what the side tables give these rows now for no news.
+CREATE FUNCTION wi._adopt_take_as_fed(source text, ids bigint[]) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM wi._adopt_remember_fed(source, ids, wi._adopt_fed(source, ids))
+    FROM wi.adoption_sources s WHERE s.name = source AND NOT s.fed_columns <@ '{withheld}';
+END
+$$;
+
 -- The rows of a view to which the side tables give something new, which is a pair's `extra`. Its
--- other_id is the item's id. An item that pywi made takes no empty value for news.
+-- other_id is the item's id. Where a row has no hash, an empty value is no news.
 CREATE FUNCTION wi._adopt_outdated(source text, ids bigint[]) RETURNS wi._adoption_pair[]
 LANGUAGE plpgsql STABLE AS $$
 BEGIN

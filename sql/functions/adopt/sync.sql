@@ -177,11 +177,8 @@ BEGIN
         v_pairs := wi._adopt_remember(kind, source, v_pairs);
     END IF;
     PERFORM wi._adopt_settle(kind, source, ids, v_pairs);
-    IF kind = 'items' AND EXISTS (
-        SELECT FROM wi.adoption_sources s WHERE s.name = source
-            AND NOT s.fed_columns <@ '{withheld}')
-    THEN
-        PERFORM wi._adopt_remember_fed(source, ids, wi._adopt_fed(source, ids));
+    IF kind = 'items' THEN
+        PERFORM wi._adopt_take_as_fed(source, ids);
     END IF;
 END
 $$;

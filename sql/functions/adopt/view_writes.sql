@@ -8,6 +8,8 @@ $$;
 
 CREATE FUNCTION wi._adopt_register(work_item_id bigint, type text) RETURNS void
 LANGUAGE plpgsql AS $$
+DECLARE
+    v_row wi.adopted_rows;
 BEGIN
     INSERT INTO wi.adopted_rows (source, id, work_item_id, own)
     SELECT s.name, CASE WHEN s.keeps_ids THEN work_item_id ELSE wi._adopt_next_id(s) END,
@@ -15,7 +17,9 @@ BEGIN
     FROM wi.adoption_sources s
     WHERE s.name = (
         SELECT f.name FROM wi.adoption_sources f WHERE type = ANY (f.types) OR f.keeps_ids
-        ORDER BY f.keeps_ids, f.name LIMIT 1);
+        ORDER BY f.keeps_ids, f.name LIMIT 1)
+    RETURNING * INTO v_row;
+    PERFORM wi._adopt_take_as_fed(v_row.source, ARRAY[v_row.id]);
 END
 $$;
 
@@ -49,32 +53,16 @@ BEGIN
 END
 $$;
 
--- Whether this transaction has written the row's item, and so has kept others from it. A version
--- that can be seen, yet whose transaction is not over, is its own.
-CREATE FUNCTION wi._adopt_wrote(source text, id bigint) RETURNS boolean
-LANGUAGE plpgsql AS $$
-DECLARE
-    v_own bigint := pg_current_xact_id()::text::bigint;
-    v_unfinished bigint := pg_snapshot_xmax(pg_current_snapshot())::text::bigint;
-BEGIN
-    RETURN EXISTS (
-        SELECT FROM wi.adopted_rows r
-        JOIN wi.work_items i ON i.id = r.work_item_id
-        LEFT JOIN wi.work_item_transitions t ON t.work_item_id = i.id
-        CROSS JOIN LATERAL (
-            SELECT v_own + (x::text::bigint - v_own & 4294967295)
-            FROM unnest(ARRAY[r.xmin, i.xmin, t.xmin]) x) version (xid)
-        WHERE r.source = _adopt_wrote.source AND r.id = _adopt_wrote.id AND CASE
-            WHEN version.xid < v_unfinished
-                THEN pg_xact_status(version.xid::text::xid8) = 'in progress'
-            ELSE version.xid < v_unfinished + 1000000 END);
-END
+-- Names this statement's change of a row from what it saw.
+CREATE FUNCTION wi._adopt_stamp(seen jsonb) RETURNS bigint
+LANGUAGE sql AS $$
+    SELECT hashtextextended(concat(pg_current_xact_id(), statement_timestamp(), seen), 0)
 $$;
 
 -- On a table, PostgreSQL tests a statement's WHERE again on a row that changed while it waited. A
 -- trigger cannot, so it asks whether the change could matter. If not, both writes hold. If the
 -- statement tests the version column, which moved, it finds no row. Otherwise it has to be retried.
--- A change by the statement itself is none of these: as on a table, it updates a row only once.
+-- As on a table, a statement that meets a row twice updates it once.
 CREATE FUNCTION wi._adopt_still_applies(
     source wi.adoption_sources, seen jsonb, written jsonb, now_is jsonb
 ) RETURNS boolean
@@ -87,11 +75,23 @@ BEGIN
         RETURN now_is IS NOT NULL;
     END IF;
     v_changed := ARRAY(SELECT jsonb_object_keys(wi._adopt_changes(seen, now_is)));
-    IF wi._adopt_wrote(source.name, (seen ->> source.key)::bigint) THEN
-        RETURN NOT wi._adopt_changes(seen, written) ?| v_changed;
+    IF EXISTS (
+        SELECT FROM wi.adopted_rows r
+        WHERE r.source = (_adopt_still_applies.source).name
+            AND r.id = (seen ->> (_adopt_still_applies.source).key)::bigint
+            AND r.stamp = wi._adopt_stamp(seen))
+    THEN
+        RETURN false;
     END IF;
     v_tested := wi._adopt_tested_words(source);
-    IF source.version_column = ANY (v_changed) AND source.version_column = ANY (v_tested) THEN
+    -- A delete clears the references to its earlier rows.
+    IF written IS NULL AND v_tested IS NULL
+        AND nullif(wi._adopt_changes(
+            wi._adopt_mapped_row(source, seen), wi._adopt_mapped_row(source, now_is)), '{}')
+        <@ '{"moved_to_id": null, "duplicated_to_id": null, "promoted_to_id": null}'
+    THEN
+        RETURN true;
+    ELSIF source.version_column = ANY (v_changed) AND source.version_column = ANY (v_tested) THEN
         RETURN false;
     ELSIF v_tested IS NULL OR v_changed && v_tested
         OR wi._adopt_changes(seen, written) - 'updated_at' ?| v_changed
@@ -163,10 +163,15 @@ BEGIN
             format('the mapping has no item for this row of %s', source.name));
     END IF;
     v_changes := wi._adopt_changes(v_old - 'withheld', v_new);
-    -- The row may use what this transaction has just made, or need a parent or link to be gone.
-    PERFORM wi._adopt_drain_own(CASE
-        WHEN was IS NOT NULL AND wi._adopt_reshapes(v_item_id, wi._adopt_changes(v_old, v_new))
-        THEN 2 ELSE 1 END);
+    -- The row may need a parent or link to be gone, or use what this transaction has just made.
+    -- Otherwise that waits, since it could change rows that the statement has yet to write.
+    IF was IS NOT NULL AND wi._adopt_reshapes(v_item_id, wi._adopt_changes(v_old, v_new)) THEN
+        PERFORM wi._adopt_drain_own(2);
+    ELSIF v_changes ?| '{namespace_id, milestone, iteration, labels, assignee_ids, author_id,
+        updated_by_id, closed_by_id, last_edited_by_id}'
+    THEN
+        PERFORM wi._adopt_drain_own(1);
+    END IF;
     IF v_changes ? 'namespace_id' THEN
         PERFORM wi._lock_namespaces(ARRAY[(v_new ->> 'namespace_id')::bigint]);
     END IF;
@@ -202,10 +207,7 @@ BEGIN
         -- Of what the write left alone, a side table may have news that is yet to be carried over.
         PERFORM wi._adopt_remember_fed(source.name, v_ids, ARRAY(
             SELECT jsonb_object_agg(c, v_new -> c) FROM unnest(source.fed_columns) c
-            WHERE v_changes ? c OR NOT EXISTS (
-                SELECT FROM wi.adopted_rows r
-                WHERE r.source = (_adopt_write_row.source).name AND r.id = v_ids[1]
-                    AND r.fed ? c)));
+            WHERE v_changes ? c));
     END IF;
     IF source.fed_columns <> '{}' THEN
         INSERT INTO wi.adoption_queue (kind, source, id)

@@ -235,7 +235,7 @@ BEGIN
             v_rows := v_rows || (v_pair.id, v_item.id,
                 CASE WHEN v_given.iid IS NULL THEN (v_pair.extra ->> 'namespace_id')::bigint END,
                 CASE WHEN v_given.iid IS NULL THEN (v_pair.extra ->> 'iid')::bigint END,
-                v_given.same_as_id IS NULL, source, v_given.kept, NULL)::wi.adopted_rows;
+                v_given.same_as_id IS NULL, source, v_given.kept, NULL, NULL)::wi.adopted_rows;
         END IF;
         CONTINUE WHEN v_given.same_as_id IS NOT NULL OR v_differing - 'kept' = '{}';
 
