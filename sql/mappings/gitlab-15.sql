@@ -1,4 +1,4 @@
--- GitLab 15, with stand-alone requirements as in 13.x. docs/adoption.md explains the views.
+-- GitLab 15, with stand-alone requirements as in 13.x. docs/mappings.md explains the views.
 -- Rails stores UTC in its timestamps without a zone.
 
 CREATE VIEW map_sources (name, key, keeps_ids, version_column, types, also_keep) AS
