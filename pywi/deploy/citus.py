@@ -10,7 +10,13 @@ from pywi import PywiError
 from pywi.deploy.plan import Plan, Step
 from pywi.deploy.shards import SHARD, beside_shards
 
-_REQUIRED = {"citus.enable_unsafe_triggers": "on", "wal_level": "logical"}
+# The values that a setting may have; an error suggests the first.
+_REQUIRED = {
+    "citus.enable_unsafe_triggers": ["on"],
+    "wal_level": ["logical"],
+    # A move between workers copies the WAL as far as it is written, and would drop later commits.
+    "synchronous_commit": ["on", "local", "remote_write", "remote_apply"],
+}
 
 _DISTRIBUTE = """DO $$
 DECLARE
@@ -80,16 +86,16 @@ def check(connection: psycopg.Connection[Any], schema: str) -> None:
     missing = []
     if connection.execute("SELECT FROM citus_get_active_worker_nodes()").rowcount == 0:
         missing.append("a worker (citus_add_node)")
-    for name, value in _REQUIRED.items():
+    for name, values in _REQUIRED.items():
         nodes = connection.execute(
-            """SELECT 'the coordinator' WHERE current_setting(%(name)s) <> %(value)s
+            """SELECT 'the coordinator' WHERE current_setting(%(name)s) <> ALL (%(values)s)
                UNION ALL
                SELECT nodename || ':' || nodeport FROM run_command_on_workers('SHOW ' || %(name)s)
-               WHERE result <> %(value)s""",
-            {"name": name, "value": value},
+               WHERE result <> ALL (%(values)s)""",
+            {"name": name, "values": values},
         ).fetchall()
         if nodes:
-            missing.append(f"{name} = {value} on {', '.join(node for (node,) in nodes)}")
+            missing.append(f"{name} = {values[0]} on {', '.join(node for (node,) in nodes)}")
     if missing:
         raise PywiError(f"the Citus cluster needs {'; '.join(missing)}")
 

@@ -46,9 +46,11 @@ def test_citus_is_refused_where_the_extension_is_missing(blank, cli):
 
 
 def test_a_missing_setting_is_named_before_anything_changes(citus_dsn, cli):
-    dsn = make_conninfo(citus_dsn, options="-c citus.enable_unsafe_triggers=off")
+    options = "-c citus.enable_unsafe_triggers=off -c synchronous_commit=off"
+    dsn = make_conninfo(citus_dsn, options=options)
     result = cli("install", "--citus", "--dsn", dsn, "--schema", "never")
     assert "needs citus.enable_unsafe_triggers = on on the coordinator" in result.output
+    assert "synchronous_commit = on on the coordinator" in result.output
     assert "no quotes" in cli("install", "--citus", "--dsn", citus_dsn, "--schema", "A-1").output
     with psycopg.connect(citus_dsn) as connection:
         assert connection.execute("SELECT to_regnamespace('never')").fetchone() == (None,)
