@@ -4,22 +4,23 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     v_external boolean;
     v_blocked boolean;
-    v_adopting boolean;
+    v_cut_over boolean;
 BEGIN
     IF actor = wi.system_actor() THEN
         RETURN 'private'::wi.visibility;
     END IF;
 
     -- One statement, so that an install without an adoption runs none for it.
-    SELECT u.external, u.blocked, a.may_lag INTO v_external, v_blocked, v_adopting
+    SELECT u.external, u.blocked, a.cut_over INTO v_external, v_blocked, v_cut_over
     FROM (
-        SELECT bool_or(a.phase NOT IN ('cut_over', 'finished')
-            OR EXISTS (SELECT FROM wi.adoption_queue q WHERE q.xid IS NULL)) AS may_lag
+        SELECT bool_or(a.phase IN ('cut_over', 'finished')) AS cut_over
         FROM wi.adoption a WHERE a.only_row
     ) a
     LEFT JOIN wi.users u ON u.id = actor;
-    IF v_adopting THEN
-        PERFORM wi._adopt_require_present_access(actor);
+    IF v_cut_over IS NOT NULL THEN
+        IF NOT v_cut_over OR EXISTS (SELECT FROM wi.adoption_queue q WHERE q.xid IS NULL) THEN
+            PERFORM wi._adopt_require_present_access(actor);
+        END IF;
     END IF;
     IF actor IS NULL THEN
         RETURN 'public'::wi.visibility;
