@@ -7,9 +7,11 @@ LANGUAGE sql STABLE AS $$
         THEN wi._adopt_is_cut_over() ELSE false END
 $$;
 
--- How soon an entry of the queue is needed: 1 by the next write to a view, 2 by the commit. 3 can
--- be left to wi.maintain, since it neither breaks a rule nor changes who sees what. So can 4, a
--- second look, which readers take themselves meanwhile; it comes last as others wait for its lock.
+-- How soon an entry of the queue is needed:
+--   1  by a write to a view that may use it;
+--   2  by the commit;
+--   3  by wi.maintain at the latest, since it neither breaks a rule nor changes who sees what;
+--   4  likewise, since readers take this second look themselves; last, as others wait for its lock.
 CREATE FUNCTION wi._adopt_urgency(kind text) RETURNS integer
 LANGUAGE sql IMMUTABLE AS $$
     SELECT CASE WHEN wi._adopt_goes_alone(kind) THEN 1
