@@ -32,6 +32,7 @@ DECLARE
         ) q
         WHERE q.kind IN ('namespaces', 'items', 'notes', 'dependents', 'latecomers', 'written')
             OR q.kind IN ('users', 'members') AND q.id = actor
+            -- After the cutover there is no item to compare, so such an entry stops its user.
             OR q.kind = 'assignees' AND (NOT v_cut_over OR q.other_id = actor)
         LIMIT v_most + 1);
     v_group record;

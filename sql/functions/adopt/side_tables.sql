@@ -132,13 +132,13 @@ BEGIN
         FROM unnest(ids, wi._adopt_fed(source, ids)) given (id, fed)
         CROSS JOIN LATERAL (
             SELECT jsonb_object_agg(e.key, e.value)
-            FROM wi.adopted_rows r, jsonb_each(given.fed) e
+            FROM wi.adopted_rows r, jsonb_each(given.fed) e, wi._adopt_hashes(given.fed) hashes
             WHERE r.source = _adopt_outdated.source AND r.id = given.id AND r.own AND CASE
                 WHEN e.key = 'withheld' THEN (e.value = 'true') <> (
                     SELECT i.namespace_id = wi._adopt_vault(i.namespace_id)
                     FROM wi.work_items i WHERE i.id = r.work_item_id)
-                ELSE coalesce(r.fed -> e.key <> wi._adopt_hashes(given.fed) -> e.key,
-                    e.value NOT IN ('null', 'false')) END
+                ELSE coalesce(r.fed -> e.key <> hashes -> e.key, e.value NOT IN ('null', 'false'))
+            END
             HAVING count(*) > 0
         ) news (fed)
         CROSS JOIN LATERAL wi._adopt_found_items(

@@ -190,6 +190,7 @@ DECLARE
     v_linked_types text[] := wi._types_to_recheck(v_changes, 'links');
     v_settled_types text[] := '{}'::text[];
     v_relist boolean := v_rebuilt_types <> '{}';
+    v_namespace_ids bigint[];
     v_type text;
 BEGIN
     PERFORM wi._check_statuses(root_id);
@@ -216,9 +217,9 @@ BEGIN
         PERFORM wi._require_allowed_pairs(actor, root_id, v_parent_types, v_linked_types);
     END IF;
     IF v_rebuilt_types <> '{}' THEN
-        PERFORM wi._refit_items(
-            wi._items_of_types(wi._configured_namespaces(root_id), v_rebuilt_types));
-        PERFORM wi._refresh_rollups(wi._configured_namespaces(root_id), v_rebuilt_types);
+        v_namespace_ids := wi._configured_namespaces(root_id);
+        PERFORM wi._refit_items(wi._items_of_types(v_namespace_ids, v_rebuilt_types));
+        PERFORM wi._refresh_rollups(v_namespace_ids, v_rebuilt_types);
     END IF;
     FOREACH v_type IN ARRAY ARRAY(SELECT DISTINCT unnest(v_settled_types) ORDER BY 1) LOOP
         v_relist := wi._settle_custom_values(actor, root_id, v_type,
